@@ -1,0 +1,48 @@
+package result
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/assay-dq/assay/metrics"
+)
+
+// Display writes a value for people. A float is shortened, but never so that it looks like a
+// rounder number than it is: 0.99999999 does not become 1.
+func Display(v metrics.Value) string {
+	if v.Missing() {
+		return "no value"
+	}
+	f := v.Float()
+	if v.Kind() != metrics.Float || math.IsInf(f, 0) || f == 0 {
+		return v.String()
+	}
+	const shown, trusted = 6, 12 // beyond the trusted digits lies the rounding of sums
+	first := max(shown, int(math.Log10(math.Abs(f)))+3)
+	for digits := first; digits <= trusted; digits++ {
+		mantissa, _, _ := strings.Cut(strconv.FormatFloat(f, 'e', digits-1, 64), "e")
+		if !strings.HasSuffix(mantissa, "00") || digits == trusted {
+			short, _ := strconv.ParseFloat(strconv.FormatFloat(f, 'e', digits-1, 64), 64)
+			return metrics.FloatValue(short).String()
+		}
+	}
+	return v.String()
+}
+
+// Label writes a cell of the data, with quotes where it could be taken for something else.
+func Label(v metrics.Value) string {
+	text := v.String()
+	if v.Kind() == metrics.Text && (text == "" || text == "null" || text != strings.TrimSpace(text)) {
+		return "'" + text + "'"
+	}
+	return text
+}
+
+// Plural writes a count with its noun.
+func Plural[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.FormatInt(int64(n), 10) + " " + noun
+}

@@ -1,0 +1,125 @@
+package checks
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/compiler/measure"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// roots lists the series that are reported or judged.
+func (s *Suite) roots() []*series {
+	return append(slices.Clone(s.reported), metrics.Map(s.checks, func(c *check) *series { return c.series })...)
+}
+
+// all is one series whose operands are the roots.
+func (s *Suite) all() *series {
+	return &series{operands: metrics.Map(s.roots(), func(root *series) operand { return operand{series: root} })}
+}
+
+// bySession groups the measured series by their connection.
+func (s *Suite) bySession() (groups [][]*series) {
+	s.all().measured(func(m *series) {
+		i := slices.IndexFunc(groups, func(group []*series) bool { return group[0].session == m.session })
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], m)
+	})
+	return groups
+}
+
+func requests(group []*series) []*measure.Request {
+	return metrics.Map(group, func(m *series) *measure.Request { return m.request })
+}
+
+// Mistakes returns all that is wrong with the suite, as far as it shows without reading any rows.
+func (s *Suite) Mistakes(ctx context.Context) error {
+	s.all().measured(func(m *series) {
+		if r := m.request; r.Filter != nil {
+			m.err = m.scope.Place.WrapKey("where", m.session.CheckFilter(ctx, r.Source, r.Table, r.Filter))
+		}
+	})
+	return errors.Join(metrics.Map(s.roots(), func(root *series) error {
+		root.settle()
+		return root.err
+	})...)
+}
+
+// Plan returns the statements that Run would send.
+func (s *Suite) Plan(ctx context.Context) (queries []result.Query) {
+	for _, group := range s.bySession() {
+		group = slices.DeleteFunc(group, func(m *series) bool { return m.err != nil })
+		if len(group) == 0 {
+			continue
+		}
+		for _, p := range group[0].session.Plan(ctx, requests(group)) {
+			queries = append(queries, result.Query{Source: p.Source, Purpose: p.Purpose, SQL: p.SQL, Metrics: p.Serves, Choices: p.Choices, Scans: p.Scans})
+		}
+	}
+	return queries
+}
+
+// Run measures and judges, and adds the metrics, checks and notes to the result.
+func (s *Suite) Run(ctx context.Context, into *result.Job) {
+	for _, c := range s.checks {
+		c.measured(func(m *series) { m.request.Examples = m.request.Examples || !c.AllowSkipped })
+	}
+	var wg sync.WaitGroup
+	for _, group := range s.bySession() {
+		wg.Go(func() {
+			for i, measurement := range group[0].session.Measure(ctx, requests(group)) {
+				group[i].record(measurement)
+			}
+		})
+	}
+	wg.Wait()
+
+	listed := slices.Clone(s.reported)
+	s.all().measured(func(m *series) {
+		if m.inline {
+			listed = append(listed, m)
+		}
+	})
+	into.Metrics = slices.Concat(metrics.Map(listed, (*series).results)...)
+	into.Checks = slices.Concat(metrics.Map(s.checks, (*check).verdicts)...)
+	into.Notes = append(into.Notes, s.notes()...)
+}
+
+// notes points out the sources and filters that had no rows, as zero counts pass on them,
+// and the scopes that had no effect.
+func (s *Suite) notes() (notes []result.Note) {
+	seen := map[result.Note]bool{}
+	add := func(source, message string) {
+		if note := (result.Note{Source: source, Message: message}); !seen[note] {
+			seen[note], notes = true, append(notes, note)
+		}
+	}
+	const empty = "the source is empty: it has no rows"
+	var filtered []*series
+	s.all().measured(func(m *series) {
+		switch hasRows := len(m.readings) > 0 && (len(m.by) > 0 || m.readings[""].Rows != 0); {
+		case m.err != nil || hasRows:
+		case m.scope.Where == "":
+			add(m.request.Source, empty)
+		default:
+			filtered = append(filtered, m)
+		}
+	})
+	for _, m := range filtered {
+		if !seen[result.Note{Source: m.request.Source, Message: empty}] {
+			add(m.request.Source, "no rows match where "+m.scope.Where)
+		}
+	}
+	for _, root := range s.roots() {
+		hasCall := root.request != nil || slices.ContainsFunc(root.operands, func(o operand) bool { return o.inline })
+		if root.err == nil && !hasCall && (root.scope.Where != "" || len(root.scope.By) > len(root.by)) {
+			add(root.source, root.id+": where and by have no effect, as they apply only to calls and a named metric keeps its own")
+		}
+	}
+	return notes
+}

@@ -1,0 +1,180 @@
+package checks
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/compiler/measure"
+	"github.com/assay-dq/assay/compiler/syntax"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// check is a compiled Check.
+type check struct {
+	*Check
+	*series
+	// subject is the left side of a comparison, or else the whole condition.
+	subject part
+	// expected is the rest of a comparison, and bounds its sides that are not constants.
+	expected string
+	bounds   []part
+}
+
+// part is a piece of a check's condition.
+type part struct {
+	text    string
+	formula *metrics.Expr
+}
+
+var mirrored = map[string]string{"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+func isComparison(n *syntax.Node) bool {
+	operator := strings.TrimPrefix(n.Name, "not ")
+	return n.Kind == syntax.Operator && (mirrored[operator] != "" || operator == "between" || operator == "in")
+}
+
+func (s *Suite) check(owner *Source, definition *Check) *check {
+	scope := definition.Scope
+	scope.Place = scope.Place.At("expect")
+	c := &check{Check: definition, series: &series{scope: scope}}
+	root, err := syntax.Parse(definition.Expect, s.vars)
+	if err == nil {
+		f := s.formula(owner, root, scope)
+		if c.series = f.series; f.err == nil {
+			err = c.takeApart(root, f)
+		}
+	}
+	c.id, c.err = cmp.Or(definition.ID, definition.Expect), cmp.Or(c.err, scope.Place.Wrap(err))
+	if owner != nil {
+		c.source = owner.Name
+	}
+	return c
+}
+
+// takeApart finds what the check judges and what it expects, for its messages.
+func (c *check) takeApart(root *syntax.Node, f formula) error {
+	if c.typ.Kind != metrics.Boolean {
+		return fmt.Errorf("a check must be true or false, but this is %s; compare it, as in %s > 0", c.typ, root)
+	}
+	if c.subject = (part{root.String(), c.formula}); !isComparison(root) {
+		return nil
+	}
+	if root.Args[0].Kind == syntax.Literal && mirrored[root.Name] != "" {
+		root = &syntax.Node{Kind: syntax.Operator, Name: mirrored[root.Name], Args: []*syntax.Node{root.Args[1], root.Args[0]}}
+	}
+	var errs []error
+	for i, side := range root.Args {
+		e, err := f.bind(side)
+		if errs = append(errs, err); i == 0 {
+			c.subject = part{side.String(), e}
+		} else if err == nil && e.Op != metrics.OpLiteral {
+			c.bounds = append(c.bounds, part{side.String(), e})
+		}
+	}
+	rest := *root
+	rest.Args = append([]*syntax.Node{{Kind: syntax.Star}}, root.Args[1:]...)
+	c.expected = strings.TrimPrefix(rest.String(), "* ")
+	return errors.Join(errs...)
+}
+
+// verdicts judges each segment.
+func (c *check) verdicts() []result.Check {
+	c.settle()
+	base := result.Check{
+		Source: c.source, ID: c.id, Expect: c.Expect, Subject: c.subject.text, Expected: c.expected,
+		Where: c.Where, Description: c.Description, Metadata: c.Metadata,
+		Status: result.Status(cmp.Or(c.Severity, string(result.Fail))),
+	}
+	switch {
+	case c.err != nil:
+		base.Status, base.Message = result.Error, message(c.err)
+		return []result.Check{base}
+	case len(c.segments) == 0:
+		base.Message = "no data: there are no rows, and so no segments by " + strings.Join(c.by, ", ")
+		base.Details = []string{base.Message}
+		return []result.Check{base}
+	}
+	return metrics.Map(c.segments, func(segment result.Segment) result.Check { return c.judge(base, segment) })
+}
+
+func (c *check) judge(v result.Check, segment result.Segment) result.Check {
+	outcome, subject := c.at(segment), c.evaluate(c.subject.formula, segment)
+	v.Segment, v.Value, v.Approximate = segment, subject.value, outcome.approximate
+	skips := len(outcome.skipped) > 0 && !c.AllowSkipped
+	if outcome.value.True() && !skips {
+		v.Status = result.Pass
+	}
+	// A failure shows every digit, as the last one may be its cause.
+	show := result.Display
+	if !outcome.value.True() {
+		show = exactly
+	}
+	state := func(text string, p point) string {
+		switch {
+		case p.value.Missing():
+			return text + " has no value"
+		case p.approximate:
+			return text + " is about " + result.Display(p.value)
+		}
+		return text + " is " + show(p.value)
+	}
+	v.Message = state(c.subject.text, subject)
+	if c.expected != "" && v.Status != result.Pass {
+		v.Message += ", expected " + c.expected
+	}
+	var parts []string
+	stated := []string{c.subject.text}
+	for _, bound := range c.bounds {
+		parts, stated = append(parts, state(bound.text, c.evaluate(bound.formula, segment))), append(stated, bound.text)
+	}
+	for _, o := range c.operands {
+		if !slices.Contains(stated, o.label) {
+			parts = append(parts, state(o.label, o.at(segment)))
+		}
+	}
+	if len(parts) > 0 {
+		v.Details = append(v.Details, strings.Join(parts, ", "))
+	}
+	v.Details = append(v.Details, c.causes(outcome, skips)...)
+	v.Message = strings.Join(append([]string{v.Message}, v.Details...), "; ")
+	if outcome.value.Missing() {
+		v.Message = "no data: " + v.Message
+	}
+	return v
+}
+
+func exactly(v metrics.Value) string {
+	if v.Missing() {
+		return result.Display(v)
+	}
+	return v.String()
+}
+
+// causes says what the values alone do not.
+func (c *check) causes(outcome point, skips bool) (causes []string) {
+	c.measured(func(m *series) {
+		if detail := m.request.Metric.Detail; detail != "" {
+			causes = append(causes, detail)
+		}
+	})
+	if outcome.absent {
+		causes = append(causes, "a metric has no rows in this segment")
+	}
+	if skips {
+		causes = append(causes, metrics.Map(outcome.skipped, describeSkipped)...)
+	}
+	return causes
+}
+
+func describeSkipped(skipped measure.Skipped) string {
+	example := ""
+	if !skipped.Sample.Missing() {
+		example = ", such as " + syntax.QuoteText(skipped.Sample.String())
+	}
+	return fmt.Sprintf("skipped %s of %s: %s%s; %s, or set allow_skipped = true",
+		result.Plural(skipped.Count, "cell"), skipped.Column, skipped.Problem, example, skipped.Remedy)
+}

@@ -1,0 +1,203 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+	"github.com/assay-dq/assay/metrics/spelling"
+	"github.com/assay-dq/assay/runner"
+	"github.com/assay-dq/assay/runner/report"
+)
+
+// flagError adds the nearest flag to the error for an unknown one.
+func flagError(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var known []string
+	cmd.Flags().VisitAll(func(f *pflag.Flag) { known = append(known, "--"+f.Name) })
+	if unknown.GetSpecifiedShortnames() != "" {
+		return fmt.Errorf("unknown flag -%s; put -- before an argument that starts with a minus sign", unknown.GetSpecifiedName())
+	}
+	return fmt.Errorf("%w%s", err, spelling.Hint("--"+unknown.GetSpecifiedName(), known))
+}
+
+// needs requires at least n arguments, and otherwise shows the usage line.
+func needs(n int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < n {
+			return fmt.Errorf("usage: %s\nsee %s --help", cmd.UseLine(), cmd.CommandPath())
+		}
+		return nil
+	}
+}
+
+// choice is a flag with a few allowed values, the first of them the default.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func choiceFlag(cmd *cobra.Command, name, usage string, allowed ...string) *choice {
+	c := &choice{allowed[0], allowed}
+	cmd.Flags().Var(c, name, usage+": "+strings.Join(allowed, ", "))
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return c
+}
+
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Type() string { return "word" }
+
+func (c *choice) Set(value string) error {
+	if c.value = strings.ToLower(value); !slices.Contains(c.allowed, c.value) {
+		return errors.New("choose from " + strings.Join(c.allowed, ", "))
+	}
+	return nil
+}
+
+// runFlags are the flags of the commands that read sources.
+type runFlags struct {
+	format                       *choice
+	timeout                      time.Duration
+	vars                         []string
+	referenceDate, referenceTime string
+}
+
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	f := &runFlags{format: choiceFlag(cmd, "format", "what to print", "text", "json")}
+	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "stop after this long, such as 10m")
+	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable, as `NAME=VALUE` (repeatable)")
+	cmd.Flags().StringVar(&f.referenceDate, "reference-date", "", "the day that the run is about, as `yyyy-MM-dd`")
+	cmd.Flags().StringVar(&f.referenceTime, "reference-time", "", "the `time` that the run is about, in ISO 8601 (default: now)")
+	cmd.MarkFlagsMutuallyExclusive("reference-date", "reference-time")
+	return f
+}
+
+func (f *runFlags) options() (options runner.Options, err error) {
+	options.Vars = map[string]string{}
+	for _, pair := range f.vars {
+		name, value, ok := strings.Cut(pair, "=")
+		if options.Vars[name] = value; !ok || name == "" {
+			return options, errors.New("--var takes NAME=VALUE")
+		}
+	}
+	if f.referenceDate != "" {
+		options.ReferenceTime, err = parseDate("--reference-date", f.referenceDate)
+		options.WholeDay = true
+	}
+	if f.referenceTime != "" {
+		t, err := metrics.ParseValue(f.referenceTime, metrics.TimestampType)
+		if options.ReferenceTime = t.Time(); err != nil {
+			return options, fmt.Errorf("--reference-time: %w; write it like 2027-01-31T06:00:00Z", err)
+		}
+	}
+	return options, err
+}
+
+func parseDate(flag, text string) (time.Time, error) {
+	day, err := time.Parse(time.DateOnly, text)
+	if err != nil {
+		return day, fmt.Errorf("%s: %q is not a date; write it like 2027-01-31", flag, text)
+	}
+	return day, nil
+}
+
+func (f *runFlags) context(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	if f.timeout == 0 {
+		return context.WithCancel(cmd.Context())
+	}
+	return context.WithTimeoutCause(cmd.Context(), f.timeout, fmt.Errorf("timed out: the run took longer than --timeout %s", f.timeout))
+}
+
+// addFailOn adds --fail-on, and returns the function that gives a result its exit status.
+func addFailOn(cmd *cobra.Command) func(*result.Job) int {
+	var failOn []string
+	cmd.Flags().StringSliceVar(&failOn, "fail-on", nil, "also exit 1 on checks with this `status`: warn, skip")
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		for _, status := range failOn {
+			if !slices.Contains([]result.Status{result.Fail, result.Warn, result.Skip}, result.Status(status)) {
+				return fmt.Errorf("--fail-on takes warn or skip, not %q", status)
+			}
+		}
+		return nil
+	}
+	return func(j *result.Job) int {
+		switch {
+		case j.Status == result.Error:
+			return exitBroken
+		case j.Status == result.Fail, slices.ContainsFunc(failOn, func(status string) bool { return j.Count(result.Status(status)) > 0 }):
+			return exitFailed
+		}
+		return exitPassed
+	}
+}
+
+// addCSVFlags adds the flags that override what is detected about a CSV file.
+func addCSVFlags(cmd *cobra.Command) func() dialects.CSV {
+	var csv dialects.CSV
+	flags := cmd.Flags()
+	flags.StringVar(&csv.Delimiter, "delimiter", "", "CSV: the `text` between cells")
+	flags.StringVar(&csv.Encoding, "encoding", "", "CSV: the `encoding`: utf-8, latin-1 or utf-16")
+	flags.StringVar(&csv.Decimal, "decimal", "", "CSV: the decimal `sign`, . or ,")
+	flags.StringVar(&csv.EmptyRows, "empty-rows", "", "CSV: `keep` or skip the rows that have only delimiters")
+	flags.StringArrayVar(&csv.Nulls, "nulls", nil, "CSV: a `text` that stands for a missing cell (repeatable)")
+	types := flags.StringArray("types", nil, "CSV: a column's type, as `NAME=TYPE` (repeatable)")
+	header := flags.Bool("header", true, "CSV: whether the first row names the columns")
+	skip := flags.Int("skip", 0, "CSV: the `lines` above the header")
+	return func() dialects.CSV {
+		if flags.Changed("header") {
+			csv.Header = header
+		}
+		if flags.Changed("skip") {
+			csv.Skip = skip
+		}
+		for _, pair := range splitLists(*types) {
+			if csv.Types == nil {
+				csv.Types = map[string]string{}
+			}
+			name, kind, _ := strings.Cut(pair, "=")
+			csv.Types[name] = kind
+		}
+		return csv
+	}
+}
+
+// splitLists cuts each value at the commas that are outside brackets and quotes.
+func splitLists(values []string) (items []string) {
+	for _, value := range values {
+		depth, quote, start := 0, rune(0), 0
+		for i, r := range value + "," {
+			switch {
+			case r == ',' && (depth == 0 && quote == 0 || i == len(value)):
+				items, start = append(items, strings.TrimSpace(value[start:i])), i+1
+			case r == quote:
+				quote = 0
+			case quote == 0 && (r == '\'' || r == '"'):
+				quote = r
+			case quote == 0:
+				depth += map[rune]int{'(': 1, ')': -1}[r]
+			}
+		}
+	}
+	return items
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+func terminal() report.Terminal {
+	return report.Terminal{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
+}

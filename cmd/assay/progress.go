@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/assay-dq/assay/runner/report"
+)
+
+// showProgress keeps one line up to date on standard error, if that is a terminal. stop clears it.
+func showProgress(name string) (update func(done, total int), stop func()) {
+	if !isTerminal(os.Stderr) {
+		return nil, func() {}
+	}
+	const clearLine = "\r\x1b[K"
+	var counts atomic.Pointer[[2]int]
+	counts.Store(&[2]int{})
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		start, frames := time.Now(), []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		ticks := time.NewTicker(100 * time.Millisecond)
+		defer ticks.Stop()
+		for frame := 0; ; frame++ {
+			select {
+			case <-stopping:
+				fmt.Fprint(os.Stderr, clearLine)
+				return
+			case <-ticks.C:
+				n := counts.Load()
+				fmt.Fprintf(os.Stderr, "%s%c %.30s: %d of %d steps done, %.1f s", clearLine, frames[frame%len(frames)],
+					report.Printable(name), n[0], n[1], time.Since(start).Seconds())
+			}
+		}
+	}()
+	return func(done, total int) { counts.Store(&[2]int{done, total}) }, func() {
+		close(stopping)
+		<-stopped
+	}
+}

@@ -1,0 +1,187 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/assay-dq/assay/compiler/plan"
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// batch is the requests for one table, filter and segmenting.
+type batch struct {
+	session  *Session
+	requests []*Request
+
+	mu       sync.Mutex
+	outcomes map[plan.NeedKey]map[string]plan.Outcome
+	failures map[*Request]error
+
+	checkSource sync.Once
+	sourceErr   error
+}
+
+// want is some of a request's needs.
+type want struct {
+	request *Request
+	needs   []plan.Need
+}
+
+func (b *batch) source() string { return b.requests[0].Source }
+
+func (b *batch) wants() []want {
+	return metrics.Map(b.requests, func(r *Request) want {
+		return want{r, metrics.Map(r.Metric.Aggregates, func(a *metrics.Aggregate) plan.Need { return plan.Need{Aggregate: a, Filter: r.Filter} })}
+	})
+}
+
+// within returns the parts of the wants that a statement serves.
+func within(wants []want, statement *plan.Statement) (served []want) {
+	keys := map[plan.NeedKey]bool{}
+	for _, need := range statement.Needs {
+		keys[need.Key()] = true
+	}
+	for _, w := range wants {
+		if needs := slices.DeleteFunc(slices.Clone(w.needs), func(n plan.Need) bool { return !keys[n.Key()] }); len(needs) > 0 {
+			served = append(served, want{w.request, needs})
+		}
+	}
+	return served
+}
+
+func (b *batch) of(wants []want) plan.Batch {
+	r := b.requests[0]
+	needs := slices.Concat(metrics.Map(wants, func(w want) []plan.Need { return w.needs })...)
+	return plan.Batch{Table: r.Table, Where: r.Where, By: r.By, MaxSegments: r.MaxSegments, Needs: needs}
+}
+
+func (b *batch) plan(wants []want, options plan.Options) []*plan.Statement {
+	return plan.Plan(b.of(wants), b.session.Dialect().Capabilities, options)
+}
+
+// options gathers evidence, where that could change the plan. A table that is computed on each read
+// gets none, and so no extra scans. A failed look-up only leaves the plain plan.
+func (b *batch) options(ctx context.Context, wants []want) plan.Options {
+	s, table := b.session, b.requests[0].Table
+	options := plan.Options{Rules: s.Rules}
+	if table.Storage == nil {
+		return options
+	}
+	probe := plan.NewProbe(b.of(wants), s.Dialect().Capabilities, options)
+	if probe == nil {
+		return options
+	}
+	var storage dialects.Storage
+	err := s.do(ctx, b.source(), purposeProbe, func(ctx context.Context) (err error) {
+		storage, err = table.Storage(ctx)
+		return err
+	})
+	switch {
+	case err != nil || !storage.Stored:
+	case storage.Rows > 0 && storage.Rows < plan.SmallTable:
+		options.Evidence = &plan.Evidence{Rows: storage.Rows}
+	default:
+		if rows, err := s.rows(ctx, b.source(), purposeProbe, probe.Query); err == nil && len(rows) == 1 {
+			options.Evidence = probe.Read(rows[0], storage.Rows)
+		}
+	}
+	return options
+}
+
+func (b *batch) measure(ctx context.Context) {
+	wants := b.wants()
+	b.run(ctx, wants, b.options(ctx, wants), "")
+
+	var examples []want
+	for _, r := range b.requests {
+		if !r.Examples || len(r.Metric.Gaps) == 0 {
+			continue
+		}
+		// A failure here must not undo the measurement, so it is laid on a copy of the request.
+		w := want{request: new(*r)}
+		for _, reading := range b.measurement(r).Readings {
+			for _, skipped := range reading.Skipped {
+				if skipped.Example.Aggregate != nil {
+					w.needs = append(w.needs, plan.Need{Aggregate: skipped.Example.Aggregate, Filter: r.Filter})
+				}
+			}
+		}
+		examples = append(examples, w)
+	}
+	b.run(ctx, examples, plan.Options{Rules: b.session.Rules}, purposeSamples)
+}
+
+// run plans and sends the wants. purpose, if not "", replaces the planner's.
+func (b *batch) run(ctx context.Context, wants []want, options plan.Options, purpose string) {
+	var wg sync.WaitGroup
+	for _, statement := range b.plan(wants, options) {
+		wg.Go(func() {
+			if err := b.send(ctx, statement, cmp.Or(purpose, statement.Purpose)); err != nil {
+				b.isolate(ctx, statement, within(wants, statement), err)
+			}
+		})
+	}
+	wg.Wait()
+}
+
+// tooManySegments is a result past its bound.
+type tooManySegments int
+
+func (limit tooManySegments) Error() string {
+	return fmt.Sprintf("there are more than %d segments; group by fewer values, or raise max_segments", int(limit))
+}
+
+func (b *batch) send(ctx context.Context, statement *plan.Statement, purpose string) error {
+	rows, err := b.session.rows(ctx, b.source(), purpose, statement.Query)
+	if err != nil {
+		return err
+	}
+	outcomes, segments := statement.Read(rows)
+	if r := b.requests[0]; len(r.By) > 0 && segments > r.MaxSegments {
+		return tooManySegments(r.MaxSegments)
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for i, need := range statement.Needs {
+		b.outcomes[need.Key()] = outcomes[i]
+	}
+	return nil
+}
+
+// isolate finds the requests that made a statement fail, by halves, and answers the others.
+func (b *batch) isolate(ctx context.Context, failed *plan.Statement, wants []want, err error) {
+	plain := plan.Options{Rules: b.session.Rules}
+	_, crowded := err.(tooManySegments) //nolint:errorlint // send returns it bare
+	filtersDiffer := slices.ContainsFunc(wants, func(w want) bool { return w.request.Filter.Key() != wants[0].request.Filter.Key() })
+	switch {
+	case rejected(err) && failed.Guessed && len(plain.Rules) == 0:
+		b.run(ctx, wants, plain, purposeIsolate)
+		return
+	case crowded && filtersDiffer, rejected(err) && len(wants) > 1 && b.sourceWorks(ctx):
+		var wg sync.WaitGroup
+		for half := range slices.Chunk(wants, (len(wants)+1)/2) {
+			wg.Go(func() { b.run(ctx, half, plain, purposeIsolate) })
+		}
+		wg.Wait()
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, w := range wants {
+		b.failures[w.request] = err
+	}
+}
+
+// sourceWorks reports whether the rows can be counted at all. If not, no request is to blame.
+func (b *batch) sourceWorks(ctx context.Context) bool {
+	b.checkSource.Do(func() {
+		rows := metrics.NewHandle[metrics.Tally](metrics.Aggregate{Kind: metrics.Count})
+		statement := b.plan([]want{{needs: []plan.Need{{Aggregate: rows.Aggregate}}}}, plan.Options{})[0]
+		_, b.sourceErr = b.session.rows(ctx, b.source(), purposeIsolate, statement.Query)
+	})
+	return b.sourceErr == nil
+}

@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// SampleRows is how many of a table's first rows a probe reads.
+const SampleRows = 50_000
+
+// SmallTable is the size below which any plan is quick, so that no probe is worth its time.
+const SmallTable = 4 * SampleRows
+
+// Evidence is what is known of a table's contents. It may be wrong: that costs time, never a value.
+type Evidence struct {
+	// Rows is the table's size; 0 if it is only known to be large.
+	Rows int64
+	// distinct counts the distinct values of sets of inputs, among SampleRows rows.
+	distinct map[metrics.Key]int64
+}
+
+func (e *Evidence) small() bool { return e != nil && e.Rows > 0 && e.Rows < SmallTable }
+
+// groups estimates the distinct values of a set of inputs; 0 if there may be very many.
+func (e *Evidence) groups(inputs []*metrics.Expr) int64 {
+	if e == nil {
+		return 0
+	}
+	if n := e.distinct[setID(inputs)]; n <= SampleRows/4 {
+		return n
+	}
+	return 0
+}
+
+// Probe is a bounded look at a table's first rows.
+type Probe struct {
+	Query *dialects.Query
+	sets  [][]*metrics.Expr
+}
+
+// mostProbed bounds a probe's work on a wide table.
+const mostProbed = 64
+
+// NewProbe returns the probe that could change a batch's plan, or nil if none could.
+func NewProbe(batch Batch, engine dialects.Capabilities, options Options) *Probe {
+	p := newPlanner(batch, engine, options)
+	probe := &Probe{sets: p.setsWorthProbing()}
+	if len(probe.sets) == 0 {
+		return nil
+	}
+	sample := &dialects.Query{Table: p.Table, Where: p.Where, Limit: SampleRows}
+	fields := metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}
+	for _, input := range distinct(probe.sets...) {
+		fields.Done[input.Key()] = output(sample, fmt.Sprint("k", len(sample.Select)), input)
+	}
+	probe.Query = &dialects.Query{From: sample}
+	output(probe.Query, "rows", aggregate(metrics.OpCount, metrics.CountType, nil))
+	for i, set := range probe.sets {
+		hash := metrics.Apply(metrics.OpHash, metrics.CountType, metrics.Map(set, fields.Rewrite)...)
+		output(probe.Query, fmt.Sprint("d", i), aggregate(metrics.OpCountDistinct, metrics.CountType, nil, hash))
+	}
+	return probe
+}
+
+func (p *planner) setsWorthProbing() (sets [][]*metrics.Expr) {
+	decisive, groupings := false, 0
+	for _, c := range clusters(p.tasks) {
+		if len(c.inputs) == 0 || slices.ContainsFunc(c.inputs, ungroupable) {
+			continue
+		}
+		work := p.work(c.tasks)
+		counted := slices.ContainsFunc(c.tasks, func(t *task) bool {
+			return t.kind() > metrics.CoMoments && t.kind() != metrics.Frequencies && t.kind() != metrics.Top
+		})
+		if counted {
+			groupings++
+		}
+		// A probe takes time too, so there must be a good deal to gain.
+		decisive = decisive || work > 2*p.groupingCost(len(c.inputs)) || groupings > 1 || slices.ContainsFunc(c.tasks, p.sketches)
+		if (counted || work > p.engine.Costs.ExtraKey) && len(sets) < mostProbed && len(c.inputs) <= 3 {
+			sets = append(sets, c.inputs)
+		}
+	}
+	if !decisive || !p.options.allows(Weigh) {
+		return nil
+	}
+	return sets
+}
+
+// Read turns the probe's one row into evidence about a table of that many rows, 0 if unknown.
+func (p *Probe) Read(row []metrics.Value, rows int64) *Evidence {
+	if sampled := row[0].Int(); sampled < SampleRows {
+		return &Evidence{Rows: max(sampled, 1)}
+	}
+	e := &Evidence{Rows: rows, distinct: map[metrics.Key]int64{}}
+	for i, set := range p.sets {
+		e.distinct[setID(set)] = max(row[i+1].Int(), 1)
+	}
+	return e
+}

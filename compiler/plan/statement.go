@@ -1,0 +1,196 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// builder builds the statement of a pass.
+type builder struct {
+	*planner
+	pass *pass
+	// input is the query that the statement aggregates: the table, or its value counts.
+	input *dialects.Query
+	// filtered says that the input has only the rows that pass the tasks' one filter.
+	filtered bool
+	// weight is the rows that each group stands for; nil on rows.
+	weight   *metrics.Expr
+	segments []*metrics.Expr
+	fields   metrics.Rewriter // from the table's expressions to the input's
+	outputs  []*metrics.Expr
+	index    map[metrics.Key]int
+}
+
+// statements returns a pass as one statement, or as several if it is past the engine's limits.
+func (p *planner) statements(g *pass) (all []*Statement) {
+	for rest := g.tasks; len(rest) > 0; {
+		b := &builder{planner: p, pass: g, index: map[metrics.Key]int{}, fields: metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}}
+		tasks := compatible(rest)
+		b.open(tasks)
+		s := &Statement{Purpose: Groups, Scans: 1, Guessed: g.optional, Choices: []string{g.reason}, segmentColumns: len(p.By)}
+		for _, t := range tasks {
+			if len(b.outputs) >= p.engine.MaxAggregates {
+				break
+			}
+			s.Needs, s.readers = append(s.Needs, t.Need), append(s.readers, b.task(t))
+		}
+		tasks, rest = rest[:len(s.Needs)], rest[len(s.Needs):]
+		s.Query, s.Choices = b.close(), append(s.Choices, explain(tasks)...)
+		if s.cost = p.groupingCost(len(g.keys)); g.keys == nil {
+			s.cost = p.work(tasks)
+		}
+		if g.fused && len(p.By) == 0 {
+			s.Purpose = Fused
+		} else if g.fused {
+			s.Purpose = Segments
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// compatible returns the first tasks, up to one whose SQL means another column by a name than they do.
+func compatible(tasks []*task) []*task {
+	meanings := map[string]metrics.Key{}
+	for i, t := range tasks {
+		for _, named := range dialects.Mentioned(append(slices.Clone(t.args), t.Filter)...) {
+			name := strings.ToLower(named.Text)
+			if key, known := meanings[name]; known && key != named.Key() && i > 0 {
+				return tasks[:i]
+			}
+			meanings[name] = named.Key()
+		}
+	}
+	return tasks
+}
+
+// explain lists the rules that rewrote the tasks, each with its columns.
+func explain(tasks []*task) (choices []string) {
+	for _, r := range rewrites {
+		var args []*metrics.Expr
+		for _, t := range tasks {
+			if slices.Contains(t.rules, r.name) {
+				args = append(args, t.args...)
+			}
+		}
+		if len(args) > 0 {
+			choices = append(choices, fmt.Sprintf("%s (%s): %s", r.name, names(args), r.reason))
+		}
+	}
+	if slices.ContainsFunc(tasks, func(t *task) bool { return t.sketch }) {
+		choices = append(choices, Sketch+": accuracy_error allows it, and there may be many distinct values")
+	}
+	return choices
+}
+
+// open sets up the input. Rows that no task wants are left out at the source.
+func (b *builder) open(tasks []*task) {
+	filters := distinct(metrics.Map(tasks, func(t *task) *metrics.Expr { return t.Filter }))
+	b.input, b.segments = &dialects.Query{Table: b.Table, Where: b.Where}, b.By
+	if !slices.Contains(filters, nil) {
+		b.input.Where = metrics.And(b.Where, metrics.Or(filters...))
+	}
+	b.filtered = len(filters) == 1
+	if b.pass.keys == nil {
+		return
+	}
+	b.segments = metrics.Map(b.By, func(by *metrics.Expr) *metrics.Expr { return output(b.input, fmt.Sprint("g", len(b.input.Select)), by) })
+	for _, key := range b.pass.keys {
+		b.fields.Done[key.Key()] = output(b.input, fmt.Sprint("k", len(b.input.Select)), groupable(key))
+	}
+	b.input.GroupBy = len(b.input.Select)
+	b.weight = output(b.input, "w", aggregate(metrics.OpCount, metrics.CountType, nil))
+}
+
+// groupable is a key in a form that groups. Unlike metrics.GroupKey it keeps NaN, for the tasks that look for it.
+func groupable(key *metrics.Expr) *metrics.Expr {
+	if key.Type.Kind == metrics.Float || key.Type.Kind.Opaque() {
+		return metrics.Apply(metrics.OpKey, key.Type, key)
+	}
+	return key
+}
+
+// output adds a column to a query, and returns it as a field of the query above.
+func output(q *dialects.Query, name string, e *metrics.Expr) *metrics.Expr {
+	q.Select = append(q.Select, dialects.Output{Name: name, Expr: e})
+	return metrics.Field(name, e.Type)
+}
+
+// column is a place in the statement's result.
+type column int
+
+func (c column) in(row []metrics.Value) metrics.Value { return row[c] }
+
+// out adds a result, unless an equal one is there already.
+func (b *builder) out(e *metrics.Expr) column {
+	if _, ok := b.index[e.Key()]; !ok {
+		b.index[e.Key()] = len(b.outputs)
+		b.outputs = append(b.outputs, e)
+	}
+	return column(len(b.segments) + b.index[e.Key()])
+}
+
+// close returns the finished query.
+func (b *builder) close() *dialects.Query {
+	q := b.input
+	outputs := b.outputs
+	if b.weight != nil {
+		var where *metrics.Expr
+		if b.pass.ranks() {
+			where = b.amongTop(b.pass.tasks[0])
+		}
+		from, staged := stageWindows(b.input, append(slices.Clone(outputs), where))
+		q, outputs = &dialects.Query{From: from, Where: staged[len(outputs)]}, staged[:len(outputs)]
+	}
+	for i, segment := range b.segments {
+		output(q, fmt.Sprint("s", i), segment)
+	}
+	for i, e := range outputs {
+		output(q, fmt.Sprint("a", i), e)
+	}
+	switch {
+	case b.pass.ranks():
+		q.Limit = (b.MaxSegments + 1) * int(b.pass.tasks[0].Aggregate.Param.Int())
+	case len(b.segments) > 0:
+		q.GroupBy, q.Limit = len(b.segments), b.MaxSegments+1
+	}
+	q.Repeat = !b.options.allows(Share)
+	return q
+}
+
+// stageWindows moves each window in the expressions into a subquery, above those of the windows that it uses.
+func stageWindows(input *dialects.Query, exprs []*metrics.Expr) (*dialects.Query, []*metrics.Expr) {
+	var stages []*dialects.Query
+	stageOf := map[string]int{} // of each window's field, from 1
+	stager := metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}, Step: func(e *metrics.Expr) *metrics.Expr {
+		if e.Op != metrics.OpOver {
+			return e
+		}
+		stage := 0
+		metrics.Walk(func(used *metrics.Expr) bool {
+			if used.Op == metrics.OpField {
+				stage = max(stage, stageOf[used.Text])
+			}
+			return true
+		}, e)
+		if stage == len(stages) {
+			stages = append(stages, &dialects.Query{})
+		}
+		field := output(stages[stage], fmt.Sprint("v", len(stageOf)), e)
+		stageOf[field.Text] = stage + 1
+		return field
+	}}
+	exprs = metrics.Map(exprs, stager.Rewrite)
+	for _, stage := range stages {
+		passed := metrics.Map(input.Select, func(o dialects.Output) dialects.Output {
+			return dialects.Output{Name: o.Name, Expr: metrics.Field(o.Name, o.Expr.Type)}
+		})
+		stage.From, stage.Select = input, append(passed, stage.Select...)
+		input = stage
+	}
+	return input, exprs
+}

@@ -1,0 +1,168 @@
+// Package clickhouse is the ClickHouse engine, on clickhouse-go, over the native protocol or HTTP.
+//
+// Its date types clamp years outside a few centuries. So, inside generated SQL, a date is
+// a count of days since 1970, and a timestamp a count of seconds.
+package clickhouse
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/dialects/sqltree"
+	"github.com/assay-dq/assay/metrics"
+)
+
+var dialect = &dialects.Dialect{
+	Name: "ClickHouse",
+	Capabilities: dialects.Capabilities{
+		MaxAggregates:       1000,
+		FinestDistinctError: sketchError(finestSketch),
+		FinestRankError:     0.0001,
+		Costs:               dialects.Costs{Scan: 1, Aggregate: 1, Key: 8, ExtraKey: 20},
+	},
+	Lexicon: dialects.Lexicon{
+		Backslashes: true, DollarQuotes: true, Backticks: true, NestedComments: true, LineComments: []string{"# ", "#!", "//"},
+	},
+	Regex:        dialects.RE2,
+	TypeName:     typeName,
+	Constant:     constant,
+	Convert:      convert,
+	Read:         read,
+	Expose:       expose,
+	Aggregate:    aggregate,
+	GroupByAlias: true, // positions depend on a setting
+	Rules: map[metrics.Op]dialects.Rule{
+		metrics.OpLiteral: literal,
+		metrics.OpCase:    func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr { return conditional(sameTypeResults(l, e)) },
+		metrics.OpCoalesce: func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+			return sqltree.Join("coalesce(", ", ", ")", sameTypeResults(l, e)...)
+		},
+		metrics.OpCast: cast,
+		metrics.OpKey: dialects.ByOperandKind(map[metrics.Kind]string{
+			metrics.Float: "{0} + 0", // −0 + 0 is 0
+			metrics.JSON:  "toString({0})", metrics.Other: "toString({0})",
+		}),
+		metrics.OpNotNaN:   dialects.Template("NOT isNaN({0})"),
+		metrics.OpIsFinite: dialects.Template("isFinite({0})"),
+		metrics.OpAdd:      checked("{0} + {1}"),
+		metrics.OpSub:      checked("{0} - {1}"),
+		metrics.OpMul:      checked("{0} * {1}"),
+		metrics.OpMod:      remainder,
+		metrics.OpLn:       dialects.Template("log({0})"),
+
+		metrics.OpText:         text,
+		metrics.OpNumber:       number,
+		metrics.OpLength:       dialects.OnBytes("length({0})", "lengthUTF8({0})"),
+		metrics.OpLower:        dialects.OnBytes("lower({0})", changeCase("lowerUTF8", "İ", "i")),
+		metrics.OpUpper:        dialects.OnBytes("upper({0})", changeCase("upperUTF8", "ᾀᾁᾂᾃᾄᾅᾆᾇᾐᾑᾒᾓᾔᾕᾖᾗᾠᾡᾢᾣᾤᾥᾦᾧᾳῃῳ", "ᾈᾉᾊᾋᾌᾍᾎᾏᾘᾙᾚᾛᾜᾝᾞᾟᾨᾩᾪᾫᾬᾭᾮᾯᾼῌῼ")),
+		metrics.OpUpperASCII:   dialects.Template("upper({0})"),
+		metrics.OpTrimLeft:     dialects.Template("trim(LEADING {text} FROM {0})"),
+		metrics.OpTrimRight:    dialects.Template("trim(TRAILING {text} FROM {0})"),
+		metrics.OpSubstring:    dialects.OnBytes("substring({0}, {1}, {2})", "substringUTF8({0}, {1}, {2})"),
+		metrics.OpConcat:       dialects.Variadic("concat(", ", ", ")"),
+		metrics.OpSplitPart:    splitPart,
+		metrics.OpLike:         dialects.Template("{0} LIKE {text}"),
+		metrics.OpMatch:        dialects.Template("match({0}, {regex})"),
+		metrics.OpExtract:      dialects.Template("extract({0}, {regex})"),
+		metrics.OpEditDistance: dialects.OnBytes("editDistance({0}, {1})", "editDistanceUTF8({0}, {1})"),
+
+		metrics.OpHash:          dialects.Variadic("cityHash64(tuple(", ", ", "))"),
+		metrics.OpISODate:       dialects.Template("toModifiedJulianDayOrNull({0}) - " + julianEpoch),
+		metrics.OpDaysBetween:   dialects.Template("{1} - {0}"),
+		metrics.OpMicrosBetween: dialects.Template("toInt64((toDecimal128({1}, 6) - toDecimal128({0}, 6)) * 1000000)"),
+		metrics.OpAddMicros:     dialects.Template("toDecimal64(toDecimal128({0}, 6) + toDecimal128({1}, 6) / 1000000, 6)"),
+		metrics.OpToZone:        dialects.Template("{0} + timeZoneOffset(toDateTime64(toDecimal64(floor({0}), 0), 0, {text}))"),
+		metrics.OpTruncateTime:  truncateTime,
+
+		metrics.OpCountDistinct: dialects.Template("uniqExact({0})"), // count(DISTINCT) depends on a setting
+		metrics.OpSum:           sum,
+		// Without OrNull, the minimum of no rows is 0.
+		metrics.OpMin: dialects.Aggregation("minOrNull"), metrics.OpMax: dialects.Aggregation("maxOrNull"),
+		// The default forms lose their digits far from zero.
+		metrics.OpVariance: dialects.Aggregation("varPopStable"), metrics.OpCovariance: dialects.Aggregation("covarPopStable"),
+		metrics.OpSketchDistinct: sketchDistinct,
+		metrics.OpSketchQuantile: sketchQuantile,
+	},
+}
+
+// aggregate appends If to the function's name, before any parameters in brackets.
+func aggregate(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sqltree.Expr {
+	if filter != nil {
+		name, parameters, parametric := strings.Cut(function, "(")
+		if function, args = name+"If", append(args, filter); parametric {
+			function += "(" + parameters
+		}
+	}
+	return sqltree.Join(function+"(", ", ", ")", args...)
+}
+
+// sameTypeResults converts integer results to one type, as signed and unsigned 64-bit ones share none.
+func sameTypeResults(l *dialects.Lowerer, e *metrics.Expr) []*sqltree.Expr {
+	args := l.Args(e)
+	if e.Type.Kind.Exact() && (e.Op == metrics.OpCoalesce || len(args) > 2) {
+		for i, arg := range e.Args {
+			if arg.Type.Kind.Exact() {
+				args[i] = convert(args[i], e.Type)
+			}
+		}
+	}
+	return args
+}
+
+func conditional(args []*sqltree.Expr) *sqltree.Expr {
+	if len(args) == 2 {
+		return sqltree.Format("if({0}, {1}, NULL)", args...)
+	}
+	return dialects.Case(args)
+}
+
+// widest is how many digits Int256 and Decimal256 hold. Beyond it they wrap silently.
+const widest = 76
+
+// unlessOverflow fails the statement where the same calculation in doubles shows that the exact one wrapped.
+func unlessOverflow(exact, rough *sqltree.Expr, t metrics.Type) *sqltree.Expr {
+	if !t.Kind.Exact() || t.Precision <= widest {
+		return exact
+	}
+	return sqltree.Format(fmt.Sprintf("{0} + throwIf(ifNull(abs({1}), 0) > 1e%d, 'the result has too many digits')", widest-1-t.Scale), exact, rough)
+}
+
+func checked(template string) dialects.Rule {
+	return func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+		rough := sqltree.Format(template, l.Lower(metrics.Double(e.Args[0])), l.Lower(metrics.Double(e.Args[1])))
+		return unlessOverflow(dialects.Generic(l, e), rough, e.Type)
+	}
+}
+
+// remainder hides the zero that lies under a NULL divisor, which would fail the statement.
+func remainder(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	return sqltree.Format("if({1} IS NULL, NULL, {0} % ifNull({1}, 1))", l.Widened(e.Args[0], e), l.Widened(e.Args[1], e))
+}
+
+// sum widens its operand, as sums wrap at the operand's width.
+func sum(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	x, t := l.Lower(e.Args[0]), e.Args[0].Type
+	if t.Kind.Exact() && e.Type.Precision > metrics.Int64Digits && (t.Kind == metrics.Integer || t.Precision > metrics.Int64Digits) {
+		x = convert(x, e.Type)
+	}
+	return unlessOverflow(l.Call("sumOrNull", e, x), l.Call("sum", e, l.Lower(metrics.Double(e.Args[0]))), e.Type)
+}
+
+// The sketch of distinct values has 2^bits registers.
+const coarsestSketch, finestSketch = 12, 20
+
+func sketchError(bits int) float64 { return 1.04 / math.Sqrt(float64(int(1)<<bits)) }
+
+func sketchDistinct(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	bits := coarsestSketch
+	for bits < finestSketch && sketchError(bits) > e.Values[0].Float() {
+		bits++
+	}
+	return l.Call(fmt.Sprintf("uniqCombined64(%d)", bits), e, l.Args(e)...)
+}
+
+func sketchQuantile(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	return l.Call(fmt.Sprintf("quantileGK(%.0f, %s)", max(math.Ceil(1/e.Values[0].Float()), 2), e.Values[1]), e, l.Args(e)...)
+}

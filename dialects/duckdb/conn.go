@@ -1,0 +1,124 @@
+package duckdb
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+)
+
+type conn struct {
+	db  *sql.DB
+	dir string
+}
+
+func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
+	c := &conn{dir: config.Dir}
+	options := maps.Clone(config.URL.Query)
+	for name, value := range config.Settings {
+		options.Set(name, value)
+	}
+	if !options.Has("temp_directory") { // DuckDB makes it only if it must spill, and by default beside the data
+		options.Set("temp_directory", filepath.Join(os.TempDir(), "assay-"+rand.Text()))
+	}
+	path := config.URL.Address
+	if path != "" {
+		path = c.resolve(path)
+		options.Set("access_mode", "read_only")
+	}
+	var err error
+	c.db, err = openDB(ctx, path+"?"+options.Encode(), []string{
+		"SET TimeZone = 'UTC'",
+		"SET file_search_path = " + dialect.QuoteText(config.Dir),
+	})
+	if err != nil {
+		return nil, classify(err)
+	}
+	c.db.SetMaxIdleConns(config.MaxQueries)
+	return c, nil
+}
+
+func (c *conn) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.dir, path)
+}
+
+func (*conn) Dialect() *dialects.Dialect { return dialect }
+
+func (c *conn) Close() error { return c.db.Close() }
+
+func (c *conn) Query(ctx context.Context, query string, row func([]any) error) error {
+	defer dialects.Trace(ctx, query)()
+	rows, err := c.db.QueryContext(ctx, query)
+	if err != nil {
+		return classify(err)
+	}
+	defer rows.Close()
+	columns, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	return classify(dialects.EachRow(rows, func(cells []any) error {
+		for i, cell := range cells {
+			if id, ok := cell.([]byte); ok && columns[i].DatabaseTypeName() == "UUID" {
+				cells[i] = fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+			}
+		}
+		return row(cells)
+	}))
+}
+
+var (
+	errorKind    = regexp.MustCompile(`^[A-Za-z ]+ Error: `)
+	quotedSQL    = regexp.MustCompile(`(?s)\s*LINE \d+:.*`)
+	csvComplaint = regexp.MustCompile(`(?s)CSV Error on Line: (\d+)\nOriginal Line: .*?\n(Expected Number|Value with|Invalid unicode|Maximum line)([^\n]*).*?\n  file = ([^\n]*)`)
+)
+
+// tidy keeps the cause of an error, and drops DuckDB's advice on options that Assay does not have.
+func tidy(message string) string {
+	if parts := csvComplaint.FindStringSubmatch(message); parts != nil {
+		cause := map[string]string{
+			"Expected Number": "the row does not have as many cells as the header (" + strings.TrimPrefix(parts[3], " of Columns: ") +
+				"); quote any cell that holds the delimiter, or set csv.delimiter or csv.skip",
+			"Value with":      "a quote is not closed; double any quote inside a quoted cell",
+			"Invalid unicode": `the text is not UTF-8; set csv.encoding, such as "latin-1" or "utf-16"`,
+			"Maximum line":    "the row is longer than 2 MB; look for a quote that is not closed",
+		}[parts[2]]
+		return fmt.Sprintf("%s:%s: %s", parts[4], parts[1], strings.Replace(cause, " Found: ", " wanted, found ", 1))
+	}
+	message, _, _ = strings.Cut(message, "\nPossible fixes:")
+	return strings.Join(strings.Fields(quotedSQL.ReplaceAllString(errorKind.ReplaceAllString(message, ""), "")), " ")
+}
+
+func (c *conn) Describe(ctx context.Context, query string) (metrics.Schema, error) {
+	rows, err := dialects.Texts(ctx, c, "DESCRIBE "+query)
+	return metrics.Map(rows, func(row []string) metrics.Column { return column(row[0], row[1]) }), err
+}
+
+func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error) {
+	table, err := dialects.Select(ctx, c, dialect.QuoteName(name...), name[len(name)-1])
+	table.Storage = dialects.StorageBy(c, "SELECT estimated_size FROM duckdb_tables() WHERE table_name = "+
+		dialect.QuoteText(table.Name)+" AND schema_name = "+schemaName(name[:len(name)-1]))
+	return table, err
+}
+
+func (c *conn) Tables(ctx context.Context, namespace []string) ([]string, error) {
+	return dialects.Names(ctx, c, "SELECT table_name FROM information_schema.tables WHERE table_schema = "+schemaName(namespace))
+}
+
+func schemaName(namespace []string) string {
+	if len(namespace) == 0 {
+		return "current_schema()"
+	}
+	return dialect.QuoteText(namespace[len(namespace)-1])
+}

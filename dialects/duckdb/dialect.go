@@ -1,0 +1,70 @@
+// Package duckdb is the embedded engine that reads local files, on duckdb-go. It needs cgo.
+package duckdb
+
+import (
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/dialects/sqltree"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// Engine opens DuckDB, in memory or on a database file.
+var Engine = dialects.Engine{Schemes: []string{"duckdb"}, Open: open}
+
+var dialect = &dialects.Dialect{
+	Name: "DuckDB",
+	// Its sketches have no setting for their error, so exact values serve instead.
+	Capabilities: dialects.Capabilities{MaxAggregates: 5000, NaNIsLargest: true, Costs: dialects.Costs{Scan: 1, Aggregate: 1, Key: 5, ExtraKey: 8}},
+	Lexicon:      dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
+	Regex:        dialects.RE2,
+	TypeName:     typeName,
+	Read:         read,
+	Aggregate:    aggregate,
+	Rules: map[metrics.Op]dialects.Rule{
+		metrics.OpNotNaN:   dialects.Template("NOT isnan({0})"),
+		metrics.OpIsFinite: dialects.Template("isfinite({0})"),
+
+		metrics.OpText: dialects.ByOperandKind(map[metrics.Kind]string{
+			metrics.Float: "CASE WHEN {0} = 0 THEN '0.0' WHEN {0} = 'inf' THEN 'Infinity' WHEN {0} = '-inf' THEN '-Infinity' ELSE CAST({0} AS VARCHAR) END",
+		}),
+		metrics.OpNumber: number,
+		// upper turns ß into ẞ.
+		metrics.OpUpper: dialects.OnBytes("upper({0})",
+			"CASE WHEN contains({0}, 'ß') THEN array_to_string(list_transform(string_split({0}, 'ß'), lambda s: upper(s)), 'ß') ELSE upper({0}) END"),
+		metrics.OpUpperASCII:   upperASCII,
+		metrics.OpMatch:        dialects.Template("regexp_matches({0}, {regex})"),
+		metrics.OpEditDistance: dialects.Template("CAST(" + editDistanceFunction + "({0}, {1}, {n}) AS INTEGER)"), // levenshtein counts bytes
+
+		metrics.OpHash:          dialects.Variadic("hash(", ", ", ")"),
+		metrics.OpMicrosBetween: dialects.Template("epoch_us({1}) - epoch_us({0})"),
+		metrics.OpAddMicros:     dialects.Template("{0} + to_microseconds({1})"),
+		metrics.OpFromZone:      dialects.Template("timezone('UTC', timezone({text}, CAST({0} AS TIMESTAMP)))"),
+	},
+}
+
+const editDistanceFunction = "assay_edit_distance"
+
+// aggregate avoids FILTER, which copies every aggregate's operands once for each filter.
+func aggregate(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sqltree.Expr {
+	switch {
+	case filter != nil && len(args) == 0:
+		return sqltree.Format("count_if({0})", filter)
+	case filter != nil:
+		args[0] = sqltree.Format("CASE WHEN {0} THEN {1} END", filter, args[0])
+	}
+	return dialects.StandardAggregate(function, args, nil)
+}
+
+// number checks the shape first, as the cast also takes 1_000 and inf.
+func number(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	x := l.Lower(e.Args[0])
+	parsed := dialects.Step(10, sqltree.Format("TRY_CAST({0} AS DOUBLE)", x))
+	return sqltree.Format("CASE WHEN isfinite({2}) AND regexp_matches({0}, {1}) THEN {2} END", x, l.Pattern(metrics.NumberPattern), parsed)
+}
+
+// upperASCII keeps the slow translate for the texts that are not ASCII.
+func upperASCII(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if e.Bytes {
+		return dialects.Generic(l, e)
+	}
+	return sqltree.Format("CASE WHEN strlen({0}) = length({0}) THEN upper({0}) ELSE {1} END", l.Lower(e.Args[0]), dialects.Generic(l, e))
+}

@@ -1,0 +1,49 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+)
+
+func (c *conn) Describe(ctx context.Context, sql string) (metrics.Schema, error) {
+	fields, err := c.run(ctx, sql, func([]any) error { return nil })
+	if err != nil || len(fields) == 0 {
+		return nil, err
+	}
+	list := func(part func(pgconn.FieldDescription) string) string {
+		return strings.Join(metrics.Map(fields, part), ",")
+	}
+	described, err := dialects.Texts(ctx, c, fmt.Sprintf(`SELECT typname, typcategory, format_type(id, modifier)
+FROM unnest('{%s}'::oid[], '{%s}'::int[]) WITH ORDINALITY AS f (id, modifier, place)
+JOIN pg_type t ON t.oid = id ORDER BY place`,
+		list(func(f pgconn.FieldDescription) string { return fmt.Sprint(f.DataTypeOID) }),
+		list(func(f pgconn.FieldDescription) string { return fmt.Sprint(f.TypeModifier) })))
+	schema := make(metrics.Schema, len(described))
+	for i, t := range described {
+		schema[i] = column(fields[i].Name, t[0], t[1], t[2], fields[i].TypeModifier)
+	}
+	return schema, err
+}
+
+func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error) {
+	from := c.dialect.QuoteName(name...)
+	table, err := dialects.Select(ctx, c, from, name[len(name)-1])
+	table.Storage = dialects.StorageBy(c, "SELECT greatest(reltuples, 0)::bigint FROM pg_class WHERE relkind IN ('r', 'p', 'm') AND oid = "+
+		c.dialect.QuoteText(from)+"::regclass")
+	return table, err
+}
+
+func (c *conn) Tables(ctx context.Context, namespace []string) ([]string, error) {
+	within := "nspname = ANY (current_schemas(false))"
+	if len(namespace) > 0 {
+		within = "nspname = " + c.dialect.QuoteText(namespace[len(namespace)-1])
+	}
+	return dialects.Names(ctx, c, `SELECT DISTINCT relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition AND `+within)
+}

@@ -1,0 +1,150 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/assay-dq/assay/dialects"
+)
+
+// Engine connects to PostgreSQL.
+var Engine = dialects.Engine{Schemes: []string{"postgres", "postgresql"}, Open: open}
+
+// required are the settings that the generated SQL and the guard on users' SQL rely on.
+var required = map[string]string{
+	"TimeZone": "UTC", "DateStyle": "ISO, YMD", "extra_float_digits": "3",
+	"standard_conforming_strings": "on", "client_encoding": "UTF8",
+}
+
+// tuning may be overridden. Compiling a statement with many aggregates takes longer than it saves.
+var tuning = map[string]string{"jit": "off"}
+
+type conn struct {
+	pool    *pgxpool.Pool
+	dialect *dialects.Dialect
+	// configure applies the settings for one transaction only, which PgBouncer allows.
+	configure string
+	settings  [][]byte
+}
+
+func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
+	options, err := pgxpool.ParseConfig(config.URL.DSN("postgres"))
+	if err != nil {
+		return nil, err
+	}
+	options.MaxConns = int32(config.MaxQueries)
+	if options.ConnConfig.ConnectTimeout == 0 {
+		options.ConnConfig.ConnectTimeout = dialects.ConnectTimeout
+	}
+	if options.ConnConfig.RuntimeParams["application_name"] == "" {
+		options.ConnConfig.RuntimeParams["application_name"] = config.Client
+	}
+	// The default handler only drops the socket, which leaves the statement running.
+	options.ConnConfig.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, DeadlineDelay: 3 * time.Second}
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{pool: pool}
+	var calls []string
+	for _, settings := range []map[string]string{tuning, config.Settings, required} {
+		for _, name := range slices.Sorted(maps.Keys(settings)) {
+			c.settings = append(c.settings, []byte(name), []byte(settings[name]))
+			calls = append(calls, fmt.Sprintf("set_config($%d, $%d, true)", len(c.settings)-1, len(c.settings)))
+		}
+	}
+	c.configure = "SELECT " + strings.Join(calls, ", ")
+	facts, err := dialects.Texts(ctx, c, serverFacts)
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	version, _ := strconv.Atoi(facts[0][0])
+	c.dialect = newDialect(server{version: version, fuzzySchema: facts[0][1], unicodeCollation: facts[0][2]})
+	return c, nil
+}
+
+const serverFacts = `SELECT current_setting('server_version_num'),
+  (SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace WHERE extname = 'fuzzystrmatch'),
+  coalesce((SELECT collname FROM pg_collation
+    WHERE collname IN ('pg_c_utf8', 'C.utf8', 'en_US.utf8') AND getdatabaseencoding() = 'UTF8'
+    ORDER BY collname <> 'pg_c_utf8', collname LIMIT 1), 'default')`
+
+func (c *conn) Dialect() *dialects.Dialect { return c.dialect }
+
+func (c *conn) Close() error {
+	c.pool.Close()
+	return nil
+}
+
+func (c *conn) Query(ctx context.Context, sql string, row func([]any) error) error {
+	_, err := c.run(ctx, sql, row)
+	return err
+}
+
+// run sends the whole transaction in one round trip. The extended protocol takes only one
+// statement at a time, and unnamed ones work through PgBouncer.
+func (c *conn) run(ctx context.Context, sql string, row func([]any) error) (fields []pgconn.FieldDescription, err error) {
+	pooled, err := c.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer pooled.Release() // this closes a connection whose transaction has failed
+	defer dialects.Trace(ctx, sql)()
+	var batch pgconn.Batch
+	batch.ExecParams("BEGIN READ ONLY", nil, nil, nil, nil)
+	batch.ExecParams(c.configure, c.settings, nil, nil, nil)
+	batch.ExecParams(sql, nil, nil, nil, nil)
+	batch.ExecParams("ROLLBACK", nil, nil, nil, nil)
+	const wanted = 2
+	results := pooled.Conn().PgConn().ExecBatch(ctx, &batch)
+	for i := 0; err == nil && results.NextResult(); i++ {
+		reader := results.ResultReader()
+		if i == wanted {
+			fields = slices.Clone(reader.FieldDescriptions())
+			for err == nil && reader.NextRow() {
+				err = row(cells(reader.Values()))
+			}
+		}
+		_, _ = reader.Close() // results.Close returns the same error
+	}
+	if closeErr := results.Close(); closeErr != nil {
+		err = closeErr
+	}
+	return fields, classify(err)
+}
+
+func cells(values [][]byte) []any {
+	row := make([]any, len(values))
+	for i, value := range values {
+		if value != nil {
+			row[i] = string(value)
+		}
+	}
+	return row
+}
+
+// classify tells a statement's own fault from a lost connection (08), a lock that
+// timed out (55) and a cancellation (57).
+func classify(err error) error {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || slices.Contains([]string{"08", "55", "57"}, pgErr.Code[:2]) {
+		return err
+	}
+	if strings.HasPrefix(pgErr.Hint, "Perhaps") {
+		return &dialects.Rejection{Message: pgErr.Message + ". " + pgErr.Hint}
+	}
+	return &dialects.Rejection{Message: pgErr.Message}
+}

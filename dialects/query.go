@@ -1,0 +1,170 @@
+package dialects
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/assay-dq/assay/dialects/sqltree"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// Query is an engine-neutral SELECT. It reads a Table, or the outputs of another Query as fields.
+type Query struct {
+	Table *Table
+	From  *Query
+	Where *metrics.Expr
+	// Within, if set, keeps only the rows whose value is among those of another query.
+	Within *Membership
+	Select []Output
+	// GroupBy is how many of the first outputs the rows are grouped by.
+	GroupBy int
+	Limit   int // 0 for none
+	// Repeat writes an expression out at each use, in this query and those below it.
+	Repeat bool
+}
+
+// Membership tests Value against the single output of Of.
+type Membership struct {
+	Value *metrics.Expr
+	Of    *Query
+}
+
+// Output is one column of a Query.
+type Output struct {
+	Name string
+	Expr *metrics.Expr
+}
+
+// SQL prints a query.
+func (d *Dialect) SQL(q *Query) string {
+	s := statement{dialect: d, prefix: "_", repeat: q.Repeat}
+	root := q
+	for root.Table == nil {
+		root = root.From
+	}
+	// ClickHouse lets an alias shadow a column, so no generated name may be a column's.
+	for slices.ContainsFunc(root.Table.Schema, func(c metrics.Column) bool { return strings.HasPrefix(c.Name, s.prefix) }) {
+		s.prefix += "_"
+	}
+	return s.lower(q).String()
+}
+
+// statement is the lowering of one query with its subqueries.
+type statement struct {
+	dialect *Dialect
+	prefix  string
+	names   int
+	repeat  bool
+}
+
+func (s *statement) newName() string {
+	s.names++
+	return s.prefix + "x" + strconv.Itoa(s.names)
+}
+
+func (s *statement) lower(q *Query) *sqltree.Select {
+	l := s.lowerer()
+	sel := &sqltree.Select{Limit: q.Limit}
+	used := []*metrics.Expr{q.Where}
+	for i, output := range q.Select {
+		item := sqltree.Item{Expr: l.Lower(output.Expr), Alias: s.prefix + output.Name}
+		if output.Expr.Op == metrics.OpField && output.Expr.Text == output.Name {
+			item.Alias = ""
+		}
+		sel.Items, used = append(sel.Items, item), append(used, output.Expr)
+		if i < q.GroupBy && s.dialect.GroupByAlias {
+			sel.GroupBy = append(sel.GroupBy, sqltree.Text(s.prefix+output.Name))
+		} else if i < q.GroupBy {
+			sel.GroupBy = append(sel.GroupBy, sqltree.Text(strconv.Itoa(i+1)))
+		}
+	}
+	var conditions []*sqltree.Expr
+	if q.Where != nil {
+		conditions = append(conditions, l.Lower(q.Where))
+	}
+	if q.Within != nil {
+		used = append(used, q.Within.Value)
+		conditions = append(conditions, sqltree.Format("{0} IN {1}", l.Lower(q.Within.Value), sqltree.Subquery(s.lower(q.Within.Of))))
+	}
+	switch len(conditions) {
+	case 1:
+		sel.Where = conditions[0]
+	case 2:
+		sel.Where = sqltree.Join("", " AND ", "", conditions...)
+	}
+	if q.Table != nil {
+		sel.From, sel.Alias = s.table(q.Table, Mentioned(used...))
+	} else {
+		sel.From, sel.Alias = sqltree.Subquery(s.lower(q.From)), s.newName()
+	}
+	if !s.repeat {
+		sel.Share(s.newName, s.dialect.Fence)
+	}
+	return sel
+}
+
+// Mentioned lists the derived columns that the user's own SQL names within the roots.
+// Each comes after those that it mentions itself.
+func Mentioned(roots ...*metrics.Expr) (named []*metrics.Expr) {
+	seen := map[metrics.Key]bool{}
+	var visit func(*metrics.Expr) bool
+	visit = func(e *metrics.Expr) bool {
+		if e.Op == metrics.OpNamed && !seen[e.Key()] {
+			seen[e.Key()] = true
+			metrics.Walk(visit, e.Args[0])
+			named = append(named, e)
+		}
+		return e.Op != metrics.OpNamed
+	}
+	metrics.Walk(visit, roots...)
+	return named
+}
+
+// table returns the FROM clause of a table with derived columns added under their own names.
+func (s *statement) table(t *Table, derived []*metrics.Expr) (from *sqltree.Expr, alias string) {
+	from = sqltree.Text(t.From)
+	// ClickHouse's * leaves out ALIAS and MATERIALIZED columns, so all are listed.
+	columns := metrics.Map(t.Schema, func(c metrics.Column) sqltree.Item { return sqltree.Item{Expr: s.dialect.column(&c)} })
+	for _, named := range derived {
+		name := s.dialect.QuoteName(named.Text)
+		value := s.lowerer().Lower(named.Args[0])
+		if s.dialect.Expose != nil {
+			value = s.dialect.Expose(value, named.Type)
+		}
+		layer := &sqltree.Select{From: from, Alias: alias, Items: append(slices.Clone(columns), sqltree.Item{Expr: value, Alias: name})}
+		layer.Share(s.newName, s.dialect.Fence)
+		from, alias = sqltree.Subquery(layer), s.dialect.QuoteName(t.Name)
+		columns = append(columns, sqltree.Item{Expr: sqltree.Column(name)})
+	}
+	return from, alias
+}
+
+func (d *Dialect) column(c *metrics.Column) *sqltree.Expr {
+	return sqltree.Column(d.QuoteName(cmp.Or(c.Field, c.Name)))
+}
+
+// Rows prints the table's rows that pass the filter, with derived columns added, in the
+// engine's own types. The user's SQL can select from it.
+func (d *Dialect) Rows(t *Table, filter *metrics.Expr, derived []*metrics.Expr) string {
+	return d.rows(t, filter, derived, sqltree.Text("*")).String()
+}
+
+// Probe prints a statement that returns no rows, but shows the type of the user's SQL in raw.
+func (d *Dialect) Probe(t *Table, raw *metrics.Expr) string {
+	return NoRows(d.rows(t, nil, raw.Args, rawSQL(raw)).String())
+}
+
+func (d *Dialect) rows(t *Table, filter *metrics.Expr, derived []*metrics.Expr, item *sqltree.Expr) *sqltree.Select {
+	s := statement{dialect: d, prefix: "_derived_"}
+	sel := &sqltree.Select{Items: []sqltree.Item{{Expr: item}}}
+	sel.From, sel.Alias = s.table(t, Mentioned(append(derived[:len(derived):len(derived)], filter)...))
+	if filter != nil {
+		sel.Where = s.lowerer().Lower(filter)
+	}
+	return sel
+}
+
+// NoRows makes a SELECT return its columns alone.
+func NoRows(sql string) string { return sql + "\nLIMIT 0" }

@@ -1,0 +1,10 @@
+<clickhouse>
+  <profiles>
+    <default/>
+    <readonly><readonly>1</readonly></readonly>
+  </profiles>
+  <users>
+    <default><password/><profile>default</profile></default>
+    <reader><password>reader</password><profile>readonly</profile></reader>
+  </users>
+</clickhouse>

@@ -1,0 +1,267 @@
+package metrics
+
+import (
+	"crypto/sha256"
+	"fmt"
+)
+
+// Op is one engine-neutral operation. Unless its comment says otherwise, a NULL operand
+// gives NULL, and the operation never fails, so it may be computed ahead of a CASE that guards it.
+type Op uint8
+
+// The operations.
+const (
+	OpLiteral Op = iota // Values[0]
+	OpColumn            // a source's Column
+	OpField             // output Text of a subquery or, in a formula, a metric
+	OpRaw               // the engine's own SQL in Text; Args are the OpNamed columns that it mentions
+	OpNamed             // the derived column Text
+	OpSealed            // Args[0], computed whole on the source's rows because its parts may fail
+
+	OpAnd
+	OpOr
+	OpNot
+	OpIsNull
+	OpCase // condition, result, ..., and optionally a last result
+	OpCoalesce
+	OpEq
+	OpNe
+	OpLt
+	OpLe
+	OpGt
+	OpGe
+	OpIn // Args[0] is among Values
+
+	OpCast // between numbers, between times, or from a boolean to an integer
+	OpKey  // Args[0] in a form that groups equal values together
+	OpNotNaN
+	OpIsFinite
+	OpAdd
+	OpSub
+	OpMul
+	OpDiv // of doubles; the divisor is never 0
+	OpMod // of exact numbers; the divisor is never 0
+	OpNeg
+	OpAbs
+	OpRound // an exact number to N decimals, halves away from zero
+	OpTrunc // a double
+	OpFloor
+	OpCeil
+	OpSqrt
+	OpPower
+	OpLn
+	OpLog10
+	OpExp
+
+	OpText     // any scalar as text
+	OpNumber   // text as a double, NULL if it is not a number
+	OpIsNumber // whether OpNumber has a value
+	OpLength
+	OpLower
+	OpUpper
+	OpUpperASCII
+	OpTrimLeft  // of the characters in Text
+	OpTrimRight // of the characters in Text
+	OpSubstring // from a position of 1 or more, for a length of 0 or more
+	OpConcat
+	OpSplitPart    // part N of those between the separator Text, or ''
+	OpLike         // the pattern Text, with \ as its escape
+	OpMatch        // the regular expression Text is found
+	OpExtract      // the one group of the regular expression Text, which matches
+	OpEditDistance // exact up to N, and some larger number beyond; fails past the engine's limit
+
+	OpIsDate        // text is a real date in the format Text
+	OpISODate       // text, known to be a real yyyy-MM-dd, as a date
+	OpDaysBetween   // from Args[0] to Args[1]
+	OpMicrosBetween // from Args[0] to Args[1]
+	OpAddMicros     // to a timestamp
+	OpFromZone      // a wall clock in the zone Text, as UTC
+	OpToZone        // a UTC timestamp as a wall clock in the zone Text
+	OpTruncateTime  // to the unit Text
+	OpHash          // of all Args, NULL included; equal keys hash alike
+
+	// Aggregates take the rows where Filter holds.
+	OpCount // rows or, with an operand, its values
+	OpCountDistinct
+	OpSum
+	OpMin
+	OpMax
+	OpVariance   // of the population
+	OpCovariance // of the population
+	OpSketchDistinct
+	OpSketchQuantile
+	OpRowNumber
+	OpOver // the aggregate Args[0] over a window: N ordering keys, then the partition's
+)
+
+// Key identifies an expression or an aggregate: equal ones have equal keys.
+type Key [16]byte
+
+// Expr is a typed expression. It never changes once made, and shares its operands freely.
+type Expr struct {
+	Op     Op
+	Type   Type
+	Args   []*Expr
+	Filter *Expr
+	Text   string
+	N      int
+	Values []Value
+	Column *Column
+	// Bytes says that the operands are ASCII, so that functions on bytes may serve.
+	Bytes bool
+
+	key        Key
+	aggregates bool
+}
+
+// New finishes e into an expression.
+func New(e Expr) *Expr {
+	digest := sha256.New()
+	fmt.Fprintf(digest, "%d %v %q %d %d %t", e.Op, typeFacts(e.Type), e.Text, e.N, len(e.Args), e.Bytes)
+	e.aggregates = e.Op >= OpCount
+	for _, operand := range e.Operands() {
+		digest.Write(operand.key[:])
+		e.aggregates = e.aggregates || operand.aggregates
+	}
+	for _, v := range e.Values {
+		fmt.Fprintf(digest, "%d%q", v.kind, v)
+	}
+	copy(e.key[:], digest.Sum(nil))
+	return &e
+}
+
+// typeFacts prints every field of a Type, where Type prints only its kind.
+type typeFacts Type
+
+// Apply returns op over args, with a result of type t.
+func Apply(op Op, t Type, args ...*Expr) *Expr { return New(Expr{Op: op, Type: t, Args: args}) }
+
+// Literal returns a constant.
+func Literal(v Value) *Expr { return typedLiteral(v, v.Type()) }
+
+func typedLiteral(v Value, t Type) *Expr {
+	t.NaN, t.Infinite = false, v.Type().Infinite
+	return New(Expr{Op: OpLiteral, Type: t, Values: []Value{v}})
+}
+
+// Int returns an integer constant.
+func Int(n int64) *Expr { return Literal(IntValue(n)) }
+
+// Real returns a double constant.
+func Real(f float64) *Expr { return Literal(FloatValue(f)) }
+
+// String returns a text constant.
+func String(s string) *Expr { return Literal(TextValue(s)) }
+
+// Bool returns a boolean constant.
+func Bool(b bool) *Expr { return Literal(BoolValue(b)) }
+
+// ColumnRef returns a source's column.
+func ColumnRef(c *Column) *Expr {
+	return New(Expr{Op: OpColumn, Type: c.Type, Text: c.Name, Column: c})
+}
+
+// Field returns a named value from outside the expression.
+func Field(name string, t Type) *Expr { return New(Expr{Op: OpField, Type: t, Text: name}) }
+
+// Key returns the expression's identity. A nil expression has the zero key.
+func (e *Expr) Key() Key {
+	if e == nil {
+		return Key{}
+	}
+	return e.key
+}
+
+// Constant returns the value of a literal.
+func (e *Expr) Constant() (Value, bool) {
+	if e.Op != OpLiteral {
+		return Value{}, false
+	}
+	return e.Values[0], true
+}
+
+// Operands returns Args and Filter together.
+func (e *Expr) Operands() []*Expr {
+	if e.Filter == nil {
+		return e.Args
+	}
+	return append(e.Args[:len(e.Args):len(e.Args)], e.Filter)
+}
+
+// Aggregates reports whether e is or holds an aggregate.
+func (e *Expr) Aggregates() bool { return e.aggregates }
+
+// IsInput reports whether e is read from the source as a whole.
+func (e *Expr) IsInput() bool { return e.Op == OpColumn || e.Op == OpRaw || e.Op == OpSealed }
+
+// Walk visits each distinct expression under the roots once, parents first.
+// It skips the operands of one for which visit returns false.
+func Walk(visit func(*Expr) bool, roots ...*Expr) {
+	seen := map[Key]bool{}
+	var walk func(*Expr)
+	walk = func(e *Expr) {
+		if e == nil || seen[e.key] {
+			return
+		}
+		seen[e.key] = true
+		if visit(e) {
+			for _, operand := range e.Operands() {
+				walk(operand)
+			}
+		}
+	}
+	for _, root := range roots {
+		walk(root)
+	}
+}
+
+// Inputs lists what the roots read from the source.
+func Inputs(roots ...*Expr) []*Expr {
+	var inputs []*Expr
+	Walk(func(e *Expr) bool {
+		if e.IsInput() {
+			inputs = append(inputs, e)
+		}
+		return !e.IsInput()
+	}, roots...)
+	return inputs
+}
+
+// Rewriter rebuilds expressions from the leaves up. It remembers its answers, so shared
+// operands are rewritten once.
+type Rewriter struct {
+	// Done holds the answers so far. An entry made in advance is a substitution.
+	Done map[Key]*Expr
+	// Step, if set, may replace each expression once its operands are rewritten.
+	Step func(*Expr) *Expr
+}
+
+// Rewrite returns e rewritten. It leaves the inside of an input alone.
+func (r Rewriter) Rewrite(e *Expr) *Expr {
+	if e == nil {
+		return nil
+	}
+	if done, ok := r.Done[e.key]; ok {
+		return done
+	}
+	result := e
+	if !e.IsInput() && len(e.Operands()) > 0 {
+		rebuilt := *e
+		rebuilt.Args, rebuilt.Filter = Map(e.Args, r.Rewrite), r.Rewrite(e.Filter)
+		result = New(rebuilt)
+	}
+	if r.Step != nil {
+		result = r.Step(result)
+	}
+	r.Done[e.key] = result
+	return result
+}
+
+// Map returns f of each item.
+func Map[T, U any](items []T, f func(T) U) []U {
+	mapped := make([]U, len(items))
+	for i, item := range items {
+		mapped[i] = f(item)
+	}
+	return mapped
+}

@@ -1,0 +1,43 @@
+package metrics
+
+import (
+	"slices"
+	"strings"
+)
+
+// Column is one column of a source.
+type Column struct {
+	Name string
+	Type Type
+	// Native is the engine's own name for the type, and Synonyms its other spellings.
+	Native   string
+	Synonyms []string
+	// Zoneless marks timestamps that carry no time zone.
+	Zoneless bool
+	// Field is the column's name in SQL, where the engine had to rename it.
+	Field string
+}
+
+// Schema is the columns of a source, in order.
+type Schema []Column
+
+// Names lists the columns' names.
+func (s Schema) Names() []string {
+	names := make([]string, len(s))
+	for i, c := range s {
+		names[i] = c.Name
+	}
+	return names
+}
+
+// HasType reports whether name is the column's portable type or a spelling of its native one.
+// A native name with no arguments fits any, so numeric fits numeric(10,2).
+func (c Column) HasType(name string) bool {
+	squeeze := func(s string) string { return strings.ToLower(strings.ReplaceAll(s, " ", "")) }
+	name = squeeze(name)
+	return name == c.Type.Kind.String() || slices.ContainsFunc(append([]string{c.Native}, c.Synonyms...), func(native string) bool {
+		native = squeeze(native)
+		bare, _, _ := strings.Cut(native, "(")
+		return name == native || name == bare
+	})
+}

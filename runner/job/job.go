@@ -1,0 +1,136 @@
+// Package job is the job file: its types, and the reader of its TOML form.
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+
+	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/dialects"
+)
+
+// Job is what to measure and check. In a tag, "named" is a table of entries that keeps its order,
+// and "short" is the key that a plain string stands for.
+type Job struct {
+	ID          string         `toml:"id"`
+	Description string         `toml:"description"`
+	Metadata    map[string]any `toml:"metadata"`
+	Store       string         `toml:"store"`
+	MaxSegments int            `toml:"max_segments" range:"1,1000000"`
+	Vars        map[string]any `toml:"vars"`
+
+	Connections []*Connection   `toml:"connections,named"`
+	Sources     []*Source       `toml:"sources,named"`
+	Checks      []*checks.Check `toml:"checks"`
+
+	// Dir is the folder that relative paths start from.
+	Dir   string
+	Place checks.Place
+	// Mistakes is what is wrong with the file's keys. A job that has any is checked further, but not run.
+	Mistakes error
+}
+
+// Connection is a way to an engine.
+type Connection struct {
+	Name       string
+	URL        string            `toml:"url,short,required"`
+	Password   string            `toml:"password"`
+	Settings   map[string]string `toml:"settings"`
+	MaxQueries int               `toml:"max_queries" range:"1,256"`
+	Timeout    time.Duration     `toml:"timeout"`
+	Place      checks.Place
+}
+
+// Source is rows to measure. It has one of Table, Query, File and From.
+type Source struct {
+	Name        string
+	Description string       `toml:"description"`
+	Connection  string       `toml:"connection"`
+	Table       string       `toml:"table"`
+	Query       string       `toml:"query"`
+	File        string       `toml:"file"`
+	From        string       `toml:"from"`
+	CSV         dialects.CSV `toml:"csv"`
+	Where       string       `toml:"where"`
+	Key         []string     `toml:"key"`
+	Timezone    string       `toml:"timezone"`
+	MaxSegments int          `toml:"max_segments" range:"1,1000000"`
+
+	Columns []*Column        `toml:"columns,named"`
+	Metrics []*checks.Metric `toml:"metrics,named"`
+	Checks  []*checks.Check  `toml:"checks"`
+	// Expressions come from the command line: each is a check if it is a condition, and otherwise a metric.
+	Expressions []*checks.Check
+	Place       checks.Place
+}
+
+// Column is a derived column.
+type Column struct {
+	Name  string
+	Value string `toml:"value,short,required"`
+	Place checks.Place
+}
+
+// Defaults and limits.
+const (
+	DefaultMaxSegments = 10_000
+	DefaultMaxQueries  = 4
+	MaxFileSize        = 16 << 20
+)
+
+// Load reads a job file. It fails only if the file is not TOML: see Job.Mistakes.
+func Load(path string) (*Job, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, os.ErrNotExist):
+		return nil, fmt.Errorf("there is no job file %s", path)
+	case err == nil && info.IsDir():
+		return nil, fmt.Errorf("%s is a folder; name a job file, such as %s", path, filepath.Join(path, "job.toml"))
+	case err == nil && info.Size() > MaxFileSize:
+		return nil, fmt.Errorf("%s is larger than a job file may be, %d MB", path, MaxFileSize>>20)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, string(text))
+}
+
+// Parse reads a job from text, as if from a file at that path.
+func Parse(path, text string) (*Job, error) {
+	text = strings.TrimPrefix(text, "\ufeff")
+	var tree map[string]any
+	if _, err := toml.Decode(text, &tree); err != nil {
+		return nil, syntaxError(path, err)
+	}
+	j := &Job{Dir: filepath.Dir(path)}
+	d := decoder{file: path}
+	d.decode(tree, reflect.ValueOf(j).Elem(), locate(text), field{name: "the job"})
+	j.ID = cmp.Or(j.ID, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
+	j.Mistakes = errors.Join(d.mistakes...)
+	return j, nil
+}
+
+func syntaxError(path string, err error) error {
+	parseErr, ok := errors.AsType[toml.ParseError](err)
+	if !ok {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	message := parseErr.Message
+	switch key := parseErr.LastKey; {
+	case strings.HasPrefix(key, "connections"), key == "store", strings.HasPrefix(key, "notify"):
+		// The parser quotes what it found, which may be part of a password.
+		message = "the value of " + key + " is not valid TOML; put it in 'single quotes', and give each key once"
+	case strings.Contains(message, "escape"):
+		message += "; to keep backslashes, put the text in '''three single quotes'''"
+	}
+	return checks.Place{File: path, Line: parseErr.Position.Line}.Errorf("%s", message)
+}

@@ -1,0 +1,132 @@
+package job
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// spot is where a key or an item is in the file. The TOML library keeps that to itself.
+type spot struct {
+	line, offset int
+	keys         map[string]*spot
+	items        []*spot
+}
+
+// key returns a key's spot, or the table's own if it is not known.
+func (s *spot) key(name string) *spot {
+	if found, ok := s.keys[name]; ok {
+		return found
+	}
+	return &spot{line: s.line, offset: s.offset}
+}
+
+func (s *spot) item(i int) *spot {
+	if i < len(s.items) {
+		return s.items[i]
+	}
+	return &spot{line: s.line, offset: s.offset}
+}
+
+var tomlToken = regexp.MustCompile(`(?s)"""(?:[^\\]|\\.)*?"{3,5}|'''.*?'{3,5}|"(?:[^"\\]|\\.)*"|'[^']*'|#[^\n]*|[\w-]+|[^ \t\r]`)
+
+// locator walks the tokens of a document that is known to be valid.
+type locator struct {
+	text  string
+	token string
+	here  spot
+}
+
+func (l *locator) advance() {
+	l.here.line += strings.Count(l.token, "\n")
+	l.here.offset += len(l.token)
+	rest := l.text[l.here.offset:]
+	l.token = ""
+	if at := tomlToken.FindStringIndex(rest); at != nil {
+		l.here.offset, l.token = l.here.offset+at[0], rest[at[0]:at[1]]
+	}
+}
+
+func (l *locator) skipBlank() {
+	for l.token == "\n" || l.token == "," || strings.HasPrefix(l.token, "#") {
+		l.advance()
+	}
+}
+
+func locate(text string) *spot {
+	l, root := &locator{text: text, here: spot{line: 1}}, &spot{}
+	l.advance()
+	for table := root; l.token != ""; l.skipBlank() {
+		if l.skipBlank(); l.token == "[" {
+			table = l.header(root)
+		} else if l.token != "" {
+			l.pair(table)
+		}
+	}
+	return root
+}
+
+func (l *locator) header(root *spot) *spot {
+	l.advance()
+	isList := l.token == "["
+	if isList {
+		l.advance()
+	}
+	table := l.path(root)
+	if isList {
+		table.items = append(table.items, new(l.here))
+		table = table.items[len(table.items)-1]
+	}
+	for l.token == "]" {
+		l.advance()
+	}
+	return table
+}
+
+// path follows a dotted key. On its way, a list of tables stands for its latest.
+func (l *locator) path(at *spot) *spot {
+	for {
+		name, err := strconv.Unquote(l.token)
+		if err != nil || l.token[0] == '\'' {
+			name = strings.Trim(l.token, `'"`)
+		}
+		if at.keys == nil {
+			at.keys = map[string]*spot{}
+		}
+		if at.keys[name] == nil {
+			at.keys[name] = new(l.here)
+		}
+		at = at.keys[name]
+		if l.advance(); l.token != "." {
+			return at
+		}
+		if l.advance(); len(at.items) > 0 {
+			at = at.items[len(at.items)-1]
+		}
+	}
+}
+
+func (l *locator) pair(table *spot) {
+	at := l.path(table)
+	l.advance() // =
+	l.value(at)
+}
+
+func (l *locator) value(at *spot) {
+	closer := map[string]string{"[": "]", "{": "}"}[l.token]
+	if l.advance(); closer == "" {
+		for l.token != "" && !strings.Contains("\n,]}#", l.token[:1]) { // a number or a time is several tokens
+			l.advance()
+		}
+		return
+	}
+	for l.skipBlank(); l.token != closer && l.token != ""; l.skipBlank() {
+		if closer == "}" {
+			l.pair(at)
+		} else {
+			at.items = append(at.items, new(l.here))
+			l.value(at.items[len(at.items)-1])
+		}
+	}
+	l.advance()
+}

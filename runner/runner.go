@@ -1,0 +1,133 @@
+// Package runner runs jobs. It is Assay's Go API:
+//
+//	j, err := job.Load("taxi.toml")
+//	...
+//	res, err := runner.Run(ctx, j, runner.Options{})
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/compiler/measure"
+	"github.com/assay-dq/assay/compiler/syntax"
+	"github.com/assay-dq/assay/metrics"
+	"github.com/assay-dq/assay/metrics/spelling"
+	"github.com/assay-dq/assay/runner/job"
+)
+
+// Options are the choices of one run. The zero value runs the whole job, about the present.
+type Options struct {
+	// Vars override the job's [vars] and the environment's ASSAY_VAR_<NAME>.
+	Vars map[string]string
+	// ReferenceTime is the time that the run is about; the zero time is the run's start.
+	ReferenceTime time.Time
+	// WholeDay says that the run is about ReferenceTime's whole day, so freshness is measured to its end.
+	WholeDay bool
+	// Only, if not empty, names the sources to run.
+	Only []string
+	// Progress, if set, is told how many of the statements known so far are done.
+	Progress func(done, total int)
+	// Rules forces the planner's rules on or off by name. It changes the speed, never a value.
+	Rules map[string]bool
+}
+
+// Run measures and checks a job.
+//
+// A metric, check or source that cannot be run is an error inside the result, and the rest still
+// run. Run itself fails only if the job as a whole is wrong; its error then lists all the mistakes
+// that it could find, and the result is the same list with the status "error".
+func Run(ctx context.Context, j *job.Job, options Options) (*result.Job, error) {
+	return execute(ctx, j, options, func(r *run, suite *checks.Suite) error {
+		suite.Run(ctx, r.result)
+		return nil
+	})
+}
+
+// Plan checks a job against the live schemas, and returns the statements that Run would send
+// as the last of the result's Queries. It reads no rows, other than a probe's.
+func Plan(ctx context.Context, j *job.Job, options Options) (*result.Job, error) {
+	return execute(ctx, j, options, func(r *run, suite *checks.Suite) error {
+		mistakes := suite.Mistakes(ctx)
+		r.result.Queries = suite.Plan(ctx)
+		return mistakes
+	})
+}
+
+// run is the state of one job while it runs.
+type run struct {
+	job     *job.Job
+	options Options
+	vars    syntax.Variables
+	log     *measure.Log
+	result  *result.Job
+
+	sources []*source
+
+	mu       sync.Mutex
+	sessions map[string]func() (*measure.Session, error)
+	opened   []*measure.Session
+}
+
+func execute(ctx context.Context, j *job.Job, options Options, act func(*run, *checks.Suite) error) (*result.Job, error) {
+	start := time.Now()
+	if options.ReferenceTime.IsZero() {
+		options.ReferenceTime = start.Truncate(time.Microsecond)
+	}
+	r := &run{
+		job: j, options: options, log: &measure.Log{Progress: options.Progress},
+		result:   &result.Job{Format: result.Format, Job: j.ID, ReferenceTime: options.ReferenceTime.UTC()},
+		sessions: map[string]func() (*measure.Session, error){},
+	}
+	defer r.close()
+	var varsErr error
+	r.vars, varsErr = variables(j, options)
+	mistakes := errors.Join(j.Validate(), varsErr, r.checkOnly())
+
+	suite := checks.Compile(r.openSources(ctx), j.Checks, r.vars)
+	if mistakes != nil {
+		mistakes = errors.Join(mistakes, suite.Mistakes(ctx))
+	} else {
+		mistakes = act(r, suite)
+	}
+	r.finish(mistakes)
+	r.result.Seconds = time.Since(start).Seconds()
+	if mistakes != nil {
+		return r.result, errors.Join(metrics.Map(r.result.Errors, errors.New)...)
+	}
+	return r.result, nil
+}
+
+func (r *run) checkOnly() error {
+	names := metrics.Map(r.job.Sources, func(s *job.Source) string { return s.Name })
+	return errors.Join(metrics.Map(r.options.Only, func(name string) error {
+		if slices.Contains(names, name) {
+			return nil
+		}
+		return fmt.Errorf("--only: the job has no source %q%s", name, spelling.Hint(name, names))
+	})...)
+}
+
+// finish adds what the sources have to say, and the statements that were sent.
+func (r *run) finish(mistakes error) {
+	var notes []result.Note
+	for _, s := range r.sources {
+		mistakes = errors.Join(mistakes, s.mistakes)
+		if s.rows != nil && s.From == "" {
+			notes = append(notes, metrics.Map(s.rows.Table.Notes, func(text string) result.Note { return result.Note{Source: s.Name, Message: text} })...)
+		}
+	}
+	r.result.Notes = append(notes, r.result.Notes...)
+	r.result.AddErrors(checks.Problems(mistakes)...)
+	sent := metrics.Map(r.log.Sent(), func(sent measure.Sent) result.Query {
+		return result.Query{Source: sent.Source, Purpose: sent.Purpose, SQL: sent.SQL, Seconds: sent.Elapsed.Seconds()}
+	})
+	r.result.Queries = append(sent, r.result.Queries...)
+	r.result.Conclude()
+}

@@ -1,0 +1,250 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	_ "time/tzdata" // zones are checked even where the system has no list of them
+
+	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/compiler/bind"
+	"github.com/assay-dq/assay/compiler/measure"
+	"github.com/assay-dq/assay/compiler/syntax"
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+	"github.com/assay-dq/assay/metrics/spelling"
+	"github.com/assay-dq/assay/runner/job"
+)
+
+// source is a job's source, opened on first use.
+type source struct {
+	*job.Source
+	open    func() error
+	rows    *bind.Source
+	session *measure.Session
+	key     []string
+	// mistakes includes those that do not keep it from being measured.
+	mistakes error
+}
+
+// openSources opens the selected sources side by side.
+func (r *run) openSources(ctx context.Context) []*checks.Source {
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	r.sources = metrics.Map(r.job.Sources, func(definition *job.Source) *source {
+		s := &source{Source: definition}
+		s.open = sync.OnceValue(func() error {
+			err := s.Place.Wrap(r.open(ctx, s))
+			s.mistakes = errors.Join(s.mistakes, err)
+			return err
+		})
+		return s
+	})
+	return metrics.Map(r.sources, func(s *source) *checks.Source {
+		selected := len(r.options.Only) == 0 || slices.Contains(r.options.Only, s.Name)
+		if selected {
+			wg.Go(func() { _ = s.open() }) // the error is kept for those who ask again
+		}
+		return &checks.Source{
+			Name: s.Name, Metrics: s.Metrics, Checks: s.Checks, Expressions: s.Expressions, Selected: selected,
+			MaxSegments: cmp.Or(s.MaxSegments, r.job.MaxSegments, job.DefaultMaxSegments),
+			Open: func() (*bind.Source, *measure.Session, error) {
+				err := s.open()
+				return s.rows, s.session, err
+			},
+		}
+	})
+}
+
+func (r *run) source(name string) (*source, error) {
+	names := metrics.Map(r.sources, func(s *source) string { return s.Name })
+	if found := spelling.Find(name, false, names); len(found) == 1 {
+		return r.sources[found[0]], nil
+	}
+	return nil, fmt.Errorf("there is no source %q%s", name, spelling.Hint(name, names))
+}
+
+var sourceReference = regexp.MustCompile(`\$\{\s*sources\.([^{}]*?)\s*\}`)
+
+// parents lists the sources that one is made from.
+func (r *run) parents(s *source) (parents []*source) {
+	names := append(metrics.Map(sourceReference.FindAllStringSubmatch(s.Query, -1), func(match []string) string { return match[1] }), s.From)
+	for _, name := range names {
+		if parent, err := r.source(name); err == nil {
+			parents = append(parents, parent)
+		}
+	}
+	return parents
+}
+
+// cycle returns a way from the end of the path back to its start, or nil.
+func (r *run) cycle(path []*source, seen map[*source]bool) []*source {
+	for _, parent := range r.parents(path[len(path)-1]) {
+		if parent == path[0] {
+			return append(path, parent)
+		}
+		if !seen[parent] {
+			seen[parent] = true
+			if found := r.cycle(append(path, parent), seen); found != nil {
+				return found
+			}
+		}
+	}
+	return nil
+}
+
+func (r *run) open(ctx context.Context, s *source) error {
+	if len(s.Origins()) == 0 {
+		return s.Validate()
+	}
+	origin := s.Place.At(s.Origins()[0])
+	if cycle := r.cycle([]*source{s}, map[*source]bool{}); cycle != nil {
+		return origin.Errorf("source %s %w: %s", s.Name, bind.ErrCycle, strings.Join(metrics.Map(cycle, func(s *source) string { return s.Name }), " → "))
+	}
+	rows, err := r.origin(ctx, s)
+	if err != nil {
+		return origin.Wrap(err)
+	}
+	if s.Timezone != "" {
+		if _, err := time.LoadLocation(s.Timezone); err != nil || s.Timezone == "Local" {
+			return s.Place.At("timezone").Errorf("%q is not a time zone; use a name such as Europe/Berlin", s.Timezone)
+		}
+		rows.Zone = s.Timezone
+	}
+	s.mistakes = s.addColumns(rows)
+	if s.Where != "" {
+		filter, err := rows.Filter(s.Where)
+		if err == nil {
+			err = s.session.CheckFilter(ctx, s.Name, rows.Table, metrics.And(rows.Where, filter))
+		}
+		if err != nil {
+			return s.Place.WrapKey("where", err)
+		}
+		rows.Where = metrics.And(rows.Where, filter)
+	}
+	s.rows = rows
+	return nil
+}
+
+// addColumns adds the derived columns and the key, and checks them even if no metric uses them.
+func (s *source) addColumns(rows *bind.Source) error {
+	var mistakes []error
+	for _, column := range s.Columns {
+		mistakes = append(mistakes, rows.Derive(column.Name, column.Value, column.Place.Wrap))
+	}
+	for _, column := range s.Columns {
+		_, _, err := rows.Column(column.Name)
+		mistakes = append(mistakes, err)
+	}
+	if s.Key != nil {
+		s.key = s.Key
+	}
+	for _, name := range s.Key {
+		_, _, err := rows.Column(name)
+		mistakes = append(mistakes, s.Place.WrapKey("key", err))
+	}
+	rows.ColumnNames() // from here on, other sources may read it side by side
+	return errors.Join(mistakes...)
+}
+
+// origin returns the rows that a source starts from, and sets its session.
+func (r *run) origin(ctx context.Context, s *source) (*bind.Source, error) {
+	if s.From != "" {
+		parent, err := r.source(s.From)
+		if err == nil {
+			err = parent.open()
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.session, s.key = parent.session, parent.key
+		return parent.rows.Child(s.Name), nil
+	}
+	if err := r.attach(ctx, s); err != nil {
+		return nil, err
+	}
+	table, err := r.table(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	now := r.options.ReferenceTime
+	if r.options.WholeDay {
+		now = now.AddDate(0, 0, 1)
+	}
+	return &bind.Source{
+		Name: s.Name, Table: table, Dialect: s.session.Dialect(), Vars: r.vars, Now: now,
+		Describe: func(raw *metrics.Expr) (metrics.Column, error) { return s.session.Describe(ctx, s.Name, table, raw) },
+	}, nil
+}
+
+// attach connects a source. A query that names other sources need not repeat their connection.
+func (r *run) attach(ctx context.Context, s *source) error {
+	if parents := r.parents(s); s.Connection == "" && len(parents) > 0 {
+		err := parents[0].open()
+		s.session = parents[0].session
+		return err
+	}
+	connection, err := r.connection(s.Source)
+	if err != nil {
+		return s.Place.At("connection").Wrap(err)
+	}
+	s.session, err = r.session(ctx, connection, s.Name)
+	return err
+}
+
+func (r *run) table(ctx context.Context, s *source) (*dialects.Table, error) {
+	switch {
+	case s.Table != "":
+		name, err := syntax.TableName(s.Table, r.vars)
+		if err != nil {
+			return nil, err
+		}
+		return s.session.Table(ctx, s.Name, name)
+	case s.File != "":
+		path, err := r.vars.Expand(s.File)
+		if err != nil {
+			return nil, err
+		}
+		return s.session.File(ctx, s.Name, path, s.CSV)
+	}
+	sql, err := r.query(s)
+	if err != nil {
+		return nil, err
+	}
+	return s.session.Query(ctx, s.Name, sql)
+}
+
+// query returns a source's SQL, with the sources that it names as common table expressions.
+func (r *run) query(s *source) (string, error) {
+	dialect := s.session.Dialect()
+	var definitions []string
+	var parentErr error
+	guarded, err := syntax.Guard(s.Query, dialect, r.vars, func(name string) (string, error) {
+		parent, err := r.source(name)
+		if err != nil {
+			return "", err
+		}
+		if parentErr = parent.open(); parentErr != nil {
+			return "", parentErr
+		}
+		if parent.session != s.session {
+			return "", fmt.Errorf("%s is on another connection, so this query cannot read it", name)
+		}
+		sql, err := parent.rows.SQL()
+		alias := dialect.QuoteName(fmt.Sprint("assay_source_", slices.Index(r.sources, parent)+1))
+		if definition := alias + " AS (\n" + sql + "\n)"; !slices.Contains(definitions, definition) {
+			definitions = append(definitions, definition)
+		}
+		return alias, err
+	})
+	if err != nil || len(definitions) == 0 {
+		return guarded.SQL, cmp.Or(parentErr, err)
+	}
+	return "WITH " + strings.Join(definitions, ", ") + "\nSELECT * FROM (\n" + guarded.SQL + "\n) AS " + dialect.QuoteName("query"), nil
+}
