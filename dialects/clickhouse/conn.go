@@ -56,6 +56,9 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	if options.DialTimeout == 0 {
 		options.DialTimeout = dialects.ConnectTimeout
 	}
+	options.DialStrategy = func(ctx context.Context, id int, options *clickhouse.Options, dial clickhouse.Dial) (clickhouse.DialResult, error) {
+		return clickhouse.DefaultDialStrategy(hiddenDeadline{ctx}, id, options, dial)
+	}
 	db, err := clickhouse.Open(options)
 	if err != nil {
 		return nil, err
@@ -66,6 +69,12 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	}
 	return c, nil
 }
+
+// hiddenDeadline still ends on time, but the driver cannot turn its deadline into max_execution_time,
+// which a readonly=1 user may not set.
+type hiddenDeadline struct{ context.Context }
+
+func (hiddenDeadline) Deadline() (time.Time, bool) { return time.Time{}, false }
 
 var hasPort = regexp.MustCompile(`:\d+$`)
 
@@ -100,7 +109,7 @@ func (c *conn) Close() error { return c.db.Close() }
 func (c *conn) Query(ctx context.Context, sql string, row func([]any) error) error {
 	defer dialects.Trace(ctx, sql)()
 	id := "assay-" + rand.Text()
-	// The driver would turn a deadline into a setting, so it gets only the cancellation.
+	// The driver is stopped only after the server is told, and never sees a deadline.
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	killed := make(chan struct{})
