@@ -31,6 +31,11 @@ type Dialect struct {
 	Convert func(x *sqltree.Expr, t metrics.Type) *sqltree.Expr
 	// Aggregate, if set, replaces function(args) FILTER (WHERE filter). The filter may be nil.
 	Aggregate func(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sqltree.Expr
+	// Repeated, if set, replaces GROUP BY and HAVING in a query of the values that repeat in a subquery's
+	// one column. rows estimates how many there are.
+	Repeated func(subquery, column *sqltree.Expr, rows int64) *sqltree.Expr
+	// In, if set, replaces IN before a subquery.
+	In string
 
 	// Fence ends a subquery whose expressions the engine would otherwise copy into each use.
 	Fence string
@@ -48,7 +53,9 @@ type Capabilities struct {
 	FinestRankError float64
 	// NaNIsLargest says that NaN compares above every number. Otherwise it compares false.
 	NaNIsLargest bool
-	Costs        Costs
+	// SlowLargeGroups says that grouping millions of distinct values is slow even by one small key.
+	SlowLargeGroups bool
+	Costs           Costs
 	// Lacks gives the reason why an operation cannot run on this server.
 	Lacks map[metrics.Op]string
 }

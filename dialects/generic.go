@@ -1,6 +1,7 @@
 package dialects
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/assay-dq/assay/dialects/sqltree"
@@ -25,6 +26,10 @@ func genericRules() map[metrics.Op]Rule {
 		metrics.OpLt: Template("{0} < {1}"), metrics.OpLe: Template("{0} <= {1}"),
 		metrics.OpGt: Template("{0} > {1}"), metrics.OpGe: Template("{0} >= {1}"),
 		metrics.OpIn: membership,
+		metrics.OpAmong: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
+			return sqltree.Format("{0} "+cmp.Or(l.In, "IN")+" {1}", l.Lower(e.Args[0]), l.sets[e.Text])
+		},
+		metrics.OpScalar: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.sets[e.Text] },
 
 		metrics.OpCast:   func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.Cast(l.Lower(e.Args[0]), e.Type) },
 		metrics.OpKey:    Operand,
@@ -50,7 +55,8 @@ func genericRules() map[metrics.Op]Rule {
 			number, _ := metrics.AsNumber(e.Args[0]) // text always converts
 			return sqltree.Format("{0} IS NOT NULL", l.Lower(number))
 		},
-		metrics.OpLower: Template("lower({0})"), metrics.OpUpper: Template("upper({0})"),
+		metrics.OpIsDigits: Template("ltrim({0}, '0123456789') = '' AND length({0}) BETWEEN 1 AND 300"),
+		metrics.OpLower:    Template("lower({0})"), metrics.OpUpper: Template("upper({0})"),
 		metrics.OpUpperASCII: OnBytes("upper({0})", "translate({0}, 'abcdefghijklmnopqrstuvwxyz', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ')"),
 		metrics.OpTrimLeft:   Template("ltrim({0}, {text})"),
 		metrics.OpTrimRight:  Template("rtrim({0}, {text})"),
@@ -70,6 +76,7 @@ func genericRules() map[metrics.Op]Rule {
 		metrics.OpTruncateTime:  Template("CAST(date_trunc({text}, {0}) AS {type})"),
 		metrics.OpCount:         Aggregation("count"),
 		metrics.OpCountDistinct: Template("count(DISTINCT {0})"),
+		metrics.OpRoughDistinct: Template("count(DISTINCT {0})"),
 		metrics.OpSum:           Aggregation("sum"), metrics.OpMin: Aggregation("min"), metrics.OpMax: Aggregation("max"),
 		metrics.OpVariance: Aggregation("var_pop"), metrics.OpCovariance: Aggregation("covar_pop"),
 		metrics.OpRowNumber: Template("row_number()"),

@@ -18,10 +18,11 @@ type Lowerer struct {
 	generic map[metrics.Op]Rule
 	prefix  string
 	done    map[metrics.Key]*sqltree.Expr
+	sets    map[string]*sqltree.Expr
 }
 
 func (s *statement) lowerer() *Lowerer {
-	return &Lowerer{Dialect: s.dialect, generic: genericRules(), prefix: s.prefix, done: map[metrics.Key]*sqltree.Expr{}}
+	return &Lowerer{Dialect: s.dialect, generic: genericRules(), prefix: s.prefix, done: map[metrics.Key]*sqltree.Expr{}, sets: map[string]*sqltree.Expr{}}
 }
 
 // Lower returns the SQL of e.

@@ -2,6 +2,7 @@ package dialects
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,23 +13,24 @@ import (
 
 // Query is an engine-neutral SELECT. It reads a Table, or the outputs of another Query as fields.
 type Query struct {
-	Table *Table
-	From  *Query
-	Where *metrics.Expr
-	// Within, if set, keeps only the rows whose value is among those of another query.
-	Within *Membership
+	Table  *Table
+	From   *Query
+	Where  *metrics.Expr
 	Select []Output
 	// GroupBy is how many of the first outputs the rows are grouped by.
 	GroupBy int
 	Limit   int // 0 for none
+	// Sets are the subqueries that its expressions name, in an OpAmong or an OpScalar.
+	Sets map[string]Set
 	// Repeat writes an expression out at each use, in this query and those below it.
 	Repeat bool
 }
 
-// Membership tests Value against the single output of Of.
-type Membership struct {
-	Value *metrics.Expr
-	Of    *Query
+// Set is the values of a query with one output.
+type Set struct {
+	*Query
+	// RepeatedAmong, if not 0, keeps only the values that repeat, and estimates the query's rows.
+	RepeatedAmong int64
 }
 
 // Output is one column of a Query.
@@ -40,15 +42,22 @@ type Output struct {
 // SQL prints a query.
 func (d *Dialect) SQL(q *Query) string {
 	s := statement{dialect: d, prefix: "_", repeat: q.Repeat}
-	root := q
-	for root.Table == nil {
-		root = root.From
-	}
 	// ClickHouse lets an alias shadow a column, so no generated name may be a column's.
-	for slices.ContainsFunc(root.Table.Schema, func(c metrics.Column) bool { return strings.HasPrefix(c.Name, s.prefix) }) {
+	for columns := q.columns(); slices.ContainsFunc(columns, func(c metrics.Column) bool { return strings.HasPrefix(c.Name, s.prefix) }); {
 		s.prefix += "_"
 	}
 	return s.lower(q).String()
+}
+
+// columns lists those of every table that the query reads.
+func (q *Query) columns() (all metrics.Schema) {
+	for _, set := range q.Sets {
+		all = append(all, set.columns()...)
+	}
+	if q.Table != nil {
+		return append(all, q.Table.Schema...)
+	}
+	return append(all, q.From.columns()...)
 }
 
 // statement is the lowering of one query with its subqueries.
@@ -66,6 +75,9 @@ func (s *statement) newName() string {
 
 func (s *statement) lower(q *Query) *sqltree.Select {
 	l := s.lowerer()
+	for _, name := range slices.Sorted(maps.Keys(q.Sets)) {
+		l.sets[name] = s.set(q.Sets[name])
+	}
 	sel := &sqltree.Select{Limit: q.Limit}
 	used := []*metrics.Expr{q.Where}
 	for i, output := range q.Select {
@@ -80,19 +92,8 @@ func (s *statement) lower(q *Query) *sqltree.Select {
 			sel.GroupBy = append(sel.GroupBy, sqltree.Text(strconv.Itoa(i+1)))
 		}
 	}
-	var conditions []*sqltree.Expr
 	if q.Where != nil {
-		conditions = append(conditions, l.Lower(q.Where))
-	}
-	if q.Within != nil {
-		used = append(used, q.Within.Value)
-		conditions = append(conditions, sqltree.Format("{0} IN {1}", l.Lower(q.Within.Value), sqltree.Subquery(s.lower(q.Within.Of))))
-	}
-	switch len(conditions) {
-	case 1:
-		sel.Where = conditions[0]
-	case 2:
-		sel.Where = sqltree.Join("", " AND ", "", conditions...)
+		sel.Where = l.Lower(q.Where)
 	}
 	if q.Table != nil {
 		sel.From, sel.Alias = s.table(q.Table, Mentioned(used...))
@@ -103,6 +104,19 @@ func (s *statement) lower(q *Query) *sqltree.Select {
 		sel.Share(s.newName, s.dialect.Fence)
 	}
 	return sel
+}
+
+func (s *statement) set(set Set) *sqltree.Expr {
+	values := s.lower(set.Query)
+	if set.RepeatedAmong == 0 {
+		return sqltree.Subquery(values)
+	}
+	column := sqltree.Text(values.Items[0].Alias)
+	if s.dialect.Repeated == nil {
+		return sqltree.Format("(SELECT {1} FROM {0} AS t GROUP BY {1} HAVING count(*) > 1)", sqltree.Subquery(values), column)
+	}
+	values.Suffix = s.dialect.Fence
+	return s.dialect.Repeated(sqltree.Subquery(values), column, set.RepeatedAmong)
 }
 
 // Mentioned lists the derived columns that the user's own SQL names within the roots.

@@ -6,10 +6,10 @@ var costs = map[Op]int{
 	OpLiteral: 0, OpColumn: 0, OpField: 0,
 	OpRaw: 10, OpSealed: 10,
 	OpSqrt: 2, OpPower: 6, OpLn: 4, OpLog10: 4, OpExp: 4, OpRound: 4,
-	OpText: 15, OpNumber: 30, OpIsNumber: 20, OpLength: 3,
+	OpText: 15, OpNumber: 30, OpIsNumber: 20, OpIsDigits: 5, OpLength: 3,
 	OpLower: 10, OpUpper: 10, OpUpperASCII: 6, OpTrimLeft: 6, OpTrimRight: 6,
 	OpSubstring: 6, OpConcat: 8, OpSplitPart: 10, OpLike: 5, OpMatch: 30, OpExtract: 60, OpEditDistance: 40,
-	OpIsDate: 40, OpISODate: 15, OpFromZone: 20, OpToZone: 20, OpTruncateTime: 10, OpHash: 20,
+	OpIsDate: 40, OpISODate: 15, OpFromZone: 20, OpToZone: 20, OpTruncateTime: 10, OpFingerprint: 20,
 }
 
 // Cost is the work of e's own operation for each row, in units of about one comparison.

@@ -56,6 +56,7 @@ const (
 	OpText     // any scalar as text
 	OpNumber   // text as a double, NULL if it is not a number
 	OpIsNumber // whether OpNumber has a value
+	OpIsDigits // text is 1 to 300 ASCII digits
 	OpLength
 	OpLower
 	OpUpper
@@ -78,11 +79,14 @@ const (
 	OpFromZone      // a wall clock in the zone Text, as UTC
 	OpToZone        // a UTC timestamp as a wall clock in the zone Text
 	OpTruncateTime  // to the unit Text
-	OpHash          // of all Args, NULL included; equal keys hash alike
+	OpAmong         // Args[0] is in the query's set Text, which holds no NULL
+	OpScalar        // the one value of the query's set Text
+	OpFingerprint   // a cheap hash of all Args, never NULL; equal keys have equal ones
 
 	// Aggregates take the rows where Filter holds.
 	OpCount // rows or, with an operand, its values
 	OpCountDistinct
+	OpRoughDistinct // the engine's cheapest count of distinct values, for planning
 	OpSum
 	OpMin
 	OpMax
@@ -107,7 +111,7 @@ type Expr struct {
 	N      int
 	Values []Value
 	Column *Column
-	// Bytes says that the operands are ASCII, so that functions on bytes may serve.
+	// Bytes says that functions on bytes may serve: the operands are ASCII wherever the result matters.
 	Bytes bool
 
 	key        Key

@@ -26,8 +26,8 @@ func (b *builder) task(t *task) reader {
 	if t.kind() == metrics.Top {
 		return b.top(t)
 	}
-	rows := b.count(filter)
-	r := reader{rows: func(row []metrics.Value) int64 { return rows.in(row).Int() }}
+	rows, siftedOut := b.count(filter), b.siftedOut()
+	r := reader{rows: func(row []metrics.Value) int64 { return rows.in(row).Int() + siftedOut(row) }}
 	switch t.kind() {
 	case metrics.Count:
 		count := b.count(metrics.And(append(args, filter)...))

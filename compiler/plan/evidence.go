@@ -9,10 +9,10 @@ import (
 )
 
 // SampleRows is how many of a table's first rows a probe reads.
-const SampleRows = 50_000
+const SampleRows = 20_000
 
 // SmallTable is the size below which any plan is quick, so that no probe is worth its time.
-const SmallTable = 4 * SampleRows
+const SmallTable = 10 * SampleRows
 
 // Evidence is what is known of a table's contents. It may be wrong: that costs time, never a value.
 type Evidence struct {
@@ -24,12 +24,25 @@ type Evidence struct {
 
 func (e *Evidence) small() bool { return e != nil && e.Rows > 0 && e.Rows < SmallTable }
 
-// groups estimates the distinct values of a set of inputs; 0 if there may be very many.
-func (e *Evidence) groups(inputs []*metrics.Expr) int64 {
+// size is the table's rows, or those of a large table.
+func (e *Evidence) size() int64 {
+	if e == nil || e.Rows == 0 {
+		return 20_000_000
+	}
+	return e.Rows
+}
+
+// sampled is the distinct values of a set of inputs in the probe; 0 if it did not look.
+func (e *Evidence) sampled(inputs []*metrics.Expr) int64 {
 	if e == nil {
 		return 0
 	}
-	if n := e.distinct[setID(inputs)]; n <= SampleRows/4 {
+	return e.distinct[setID(inputs)]
+}
+
+// groups estimates the distinct values of a set of inputs; 0 if there may be very many.
+func (e *Evidence) groups(inputs []*metrics.Expr) int64 {
+	if n := e.sampled(inputs); n <= SampleRows/4 {
 		return n
 	}
 	return 0
@@ -47,7 +60,12 @@ const mostProbed = 64
 // NewProbe returns the probe that could change a batch's plan, or nil if none could.
 func NewProbe(batch Batch, engine dialects.Capabilities, options Options) *Probe {
 	p := newPlanner(batch, engine, options)
-	probe := &Probe{sets: p.setsWorthProbing()}
+	probe, seen := &Probe{}, map[metrics.Key]bool{}
+	for _, set := range append(p.setsToWeigh(), p.setsToSift()...) {
+		if id := setID(set); !seen[id] && len(set) > 0 && !slices.ContainsFunc(set, ungroupable) {
+			seen[id], probe.sets = true, append(probe.sets, set)
+		}
+	}
 	if len(probe.sets) == 0 {
 		return nil
 	}
@@ -59,13 +77,27 @@ func NewProbe(batch Batch, engine dialects.Capabilities, options Options) *Probe
 	probe.Query = &dialects.Query{From: sample}
 	output(probe.Query, "rows", aggregate(metrics.OpCount, metrics.CountType, nil))
 	for i, set := range probe.sets {
-		hash := metrics.Apply(metrics.OpHash, metrics.CountType, metrics.Map(set, fields.Rewrite)...)
-		output(probe.Query, fmt.Sprint("d", i), aggregate(metrics.OpCountDistinct, metrics.CountType, nil, hash))
+		hash := metrics.Apply(metrics.OpFingerprint, metrics.CountType, metrics.Map(set, fields.Rewrite)...)
+		output(probe.Query, fmt.Sprint("d", i), aggregate(metrics.OpRoughDistinct, metrics.CountType, nil, hash))
 	}
 	return probe
 }
 
-func (p *planner) setsWorthProbing() (sets [][]*metrics.Expr) {
+func (p *planner) setsToSift() (sets [][]*metrics.Expr) {
+	grouped, _ := p.required()
+	for _, g := range grouped {
+		if p.siftable(g) && len(sets) < mostProbed {
+			keys := hashable(g.keys)
+			sets = append(sets, metrics.Inputs(keys...))
+			for _, key := range keys[:min(len(keys), mostProbed)] {
+				sets = append(sets, metrics.Inputs(key))
+			}
+		}
+	}
+	return sets
+}
+
+func (p *planner) setsToWeigh() (sets [][]*metrics.Expr) {
 	decisive, groupings := false, 0
 	for _, c := range clusters(p.tasks) {
 		if len(c.inputs) == 0 || slices.ContainsFunc(c.inputs, ungroupable) {

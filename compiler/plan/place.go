@@ -16,6 +16,8 @@ type pass struct {
 	// fixed says that a task needs exactly these groups, so that no key may be added.
 	fixed bool
 	tasks []*task
+	// sieve, if set, is the keys whose fingerprint picks the rows to group.
+	sieve []*metrics.Expr
 	// groups estimates how many groups the keys make; 0 if there may be very many.
 	groups int64
 	// optional says that the pass exists only because evidence favours it.
@@ -25,10 +27,8 @@ type pass struct {
 	reason string
 }
 
-// place decides which pass computes each task.
-func (p *planner) place() []*pass {
-	var grouped []*pass
-	var onRows []*task
+// required returns the grouped passes that some tasks need, and the tasks that need none.
+func (p *planner) required() (grouped []*pass, onRows []*task) {
 	for _, t := range p.tasks {
 		if t.sketch = p.sketches(t); t.kind() <= metrics.CoMoments || t.sketch {
 			onRows = append(onRows, t)
@@ -41,7 +41,15 @@ func (p *planner) place() []*pass {
 			grouped = append(grouped, wanted)
 		}
 	}
-	grouped, onRows = p.weigh(grouped, onRows)
+	return grouped, onRows
+}
+
+// place decides which pass computes each task.
+func (p *planner) place() []*pass {
+	grouped, onRows := p.weigh(p.required())
+	for _, g := range grouped {
+		p.sift(g)
+	}
 	if len(onRows) == 0 {
 		return grouped
 	}
@@ -121,7 +129,7 @@ func (g *pass) same(other *pass) bool {
 
 // serves reports whether the pass can compute those row tasks from its groups.
 func (g *pass) serves(tasks []*task) bool {
-	return !g.ranks() && !slices.ContainsFunc(tasks, func(t *task) bool {
+	return !g.ranks() && g.sieve == nil && !slices.ContainsFunc(tasks, func(t *task) bool {
 		return t.sketch || t.Filter.Key() != g.filter.Key() || !computable(g.keys, t.args...) || showsScale(t, g.keys)
 	})
 }

@@ -128,6 +128,8 @@ type planner struct {
 	engine  dialects.Capabilities
 	options Options
 	tasks   []*task
+	// parsed holds the texts that some task reads as numbers.
+	parsed map[metrics.Key]bool
 }
 
 // task is a need with its operands rewritten.

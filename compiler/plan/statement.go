@@ -22,6 +22,7 @@ type builder struct {
 	segments []*metrics.Expr
 	fields   metrics.Rewriter // from the table's expressions to the input's
 	outputs  []*metrics.Expr
+	sets     map[string]dialects.Set // that the outputs name
 	index    map[metrics.Key]int
 }
 
@@ -42,6 +43,9 @@ func (p *planner) statements(g *pass) (all []*Statement) {
 		s.Query, s.Choices = b.close(), append(s.Choices, explain(tasks)...)
 		if s.cost = p.groupingCost(len(g.keys)); g.keys == nil {
 			s.cost = p.work(tasks)
+		}
+		if g.sieve != nil {
+			s.Scans = 3
 		}
 		if g.fused && len(p.By) == 0 {
 			s.Purpose = Fused
@@ -98,6 +102,9 @@ func (b *builder) open(tasks []*task) {
 	if b.pass.keys == nil {
 		return
 	}
+	if b.pass.sieve != nil {
+		b.siftInput()
+	}
 	b.segments = metrics.Map(b.By, func(by *metrics.Expr) *metrics.Expr { return output(b.input, fmt.Sprint("g", len(b.input.Select)), by) })
 	for _, key := range b.pass.keys {
 		b.fields.Done[key.Key()] = output(b.input, fmt.Sprint("k", len(b.input.Select)), groupable(key))
@@ -144,7 +151,7 @@ func (b *builder) close() *dialects.Query {
 			where = b.amongTop(b.pass.tasks[0])
 		}
 		from, staged := stageWindows(b.input, append(slices.Clone(outputs), where))
-		q, outputs = &dialects.Query{From: from, Where: staged[len(outputs)]}, staged[:len(outputs)]
+		q, outputs = &dialects.Query{From: from, Where: staged[len(outputs)], Sets: b.sets}, staged[:len(outputs)]
 	}
 	for i, segment := range b.segments {
 		output(q, fmt.Sprint("s", i), segment)

@@ -40,11 +40,11 @@ func (b *builder) frequencies(t *task) func([]metrics.Value) metrics.Copies {
 			return metrics.Has(b.fields.Rewrite(x))
 		})...)
 	}
-	tuples, rows := b.countGroups(present), b.count(present)
+	tuples, rows, siftedOut := b.countGroups(present), b.count(present), b.siftedOut()
 	repeated := b.countGroups(metrics.And(present, metrics.Test(metrics.OpGt, b.weight, metrics.Int(1))))
 	return func(row []metrics.Value) metrics.Copies {
 		n := tuples.in(row).Int()
-		return metrics.Copies{Distinct: n, Repeated: repeated.in(row).Int(), Surplus: rows.in(row).Int() - n}
+		return metrics.Copies{Distinct: n + siftedOut(row), Repeated: repeated.in(row).Int(), Surplus: rows.in(row).Int() - n}
 	}
 }
 

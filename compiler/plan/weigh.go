@@ -156,5 +156,5 @@ func (p *planner) jointGroups(a, b *pass) int64 {
 func (p *planner) absorb(host, guest *pass) {
 	host.groups, host.optional = p.jointGroups(host, guest), true
 	host.keys = distinct(host.keys, guest.keys)
-	host.reason = fmt.Sprintf("once for each distinct value of %s, weighted by its count, as a probe suggests only about %d", names(host.keys), host.groups)
+	host.reason = fmt.Sprintf("%s: once for each distinct value of %s, weighted by its count, as a probe suggests only about %d", Weigh, names(host.keys), host.groups)
 }

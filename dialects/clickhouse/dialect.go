@@ -32,7 +32,8 @@ var dialect = &dialects.Dialect{
 	Read:         read,
 	Expose:       expose,
 	Aggregate:    aggregate,
-	GroupByAlias: true, // positions depend on a setting
+	In:           "GLOBAL IN", // Distributed tables refuse a plain one
+	GroupByAlias: true,        // positions depend on a setting
 	Rules: map[metrics.Op]dialects.Rule{
 		metrics.OpLiteral: literal,
 		metrics.OpCase:    func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr { return conditional(sameTypeResults(l, e)) },
@@ -54,6 +55,7 @@ var dialect = &dialects.Dialect{
 
 		metrics.OpText:         text,
 		metrics.OpNumber:       number,
+		metrics.OpIsDigits:     dialects.Template("match({0}, '^[0-9]{1,300}$')"),
 		metrics.OpLength:       dialects.OnBytes("length({0})", "lengthUTF8({0})"),
 		metrics.OpLower:        dialects.OnBytes("lower({0})", changeCase("lowerUTF8", "İ", "i")),
 		metrics.OpUpper:        dialects.OnBytes("upper({0})", changeCase("upperUTF8", "ᾀᾁᾂᾃᾄᾅᾆᾇᾐᾑᾒᾓᾔᾕᾖᾗᾠᾡᾢᾣᾤᾥᾦᾧᾳῃῳ", "ᾈᾉᾊᾋᾌᾍᾎᾏᾘᾙᾚᾛᾜᾝᾞᾟᾨᾩᾪᾫᾬᾭᾮᾯᾼῌῼ")),
@@ -68,7 +70,8 @@ var dialect = &dialects.Dialect{
 		metrics.OpExtract:      dialects.Template("extract({0}, {regex})"),
 		metrics.OpEditDistance: dialects.OnBytes("editDistance({0}, {1})", "editDistanceUTF8({0}, {1})"),
 
-		metrics.OpHash:          dialects.Variadic("cityHash64(tuple(", ", ", "))"),
+		metrics.OpFingerprint:   dialects.Variadic("cityHash64(ifNull(cityHash64(", "), 0), ifNull(cityHash64(", "), 0))"),
+		metrics.OpIsDate:        dialects.QuickDate(fitsLayout),
 		metrics.OpISODate:       dialects.Template("toModifiedJulianDayOrNull({0}) - " + julianEpoch),
 		metrics.OpDaysBetween:   dialects.Template("{1} - {0}"),
 		metrics.OpMicrosBetween: dialects.Template("toInt64((toDecimal128({1}, 6) - toDecimal128({0}, 6)) * 1000000)"),
@@ -77,6 +80,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpTruncateTime:  truncateTime,
 
 		metrics.OpCountDistinct: dialects.Template("uniqExact({0})"), // count(DISTINCT) depends on a setting
+		metrics.OpRoughDistinct: dialects.Template("uniq({0})"),
 		metrics.OpSum:           sum,
 		// Without OrNull, the minimum of no rows is 0.
 		metrics.OpMin: dialects.Aggregation("minOrNull"), metrics.OpMax: dialects.Aggregation("maxOrNull"),

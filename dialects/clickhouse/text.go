@@ -12,7 +12,7 @@ func text(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	x := l.Lower(e.Args[0])
 	switch t := e.Args[0].Type; t.Kind {
 	case metrics.Float: // toString gives 10, -0 and inf
-		return sqltree.Format("multiIf({0} != trunc({0}), toString({0}), abs({0}) < 1e15, concat(toString(toInt64({0})), '.0'), replaceOne(toString({0}), 'inf', 'Infinity'))", x)
+		return sqltree.Format("multiIf({0} != trunc({0}), toString({0}), abs({0}) < 1e15, concat(toString({0} + 0), '.0'), replaceOne(toString({0}), 'inf', 'Infinity'))", x)
 	case metrics.Decimal: // toString drops trailing zeros
 		return sqltree.Format(fmt.Sprintf("toDecimalString({0}, %d)", t.Scale), x)
 	case metrics.Date:

@@ -6,6 +6,7 @@ import (
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/dialects/sqltree"
 	"github.com/assay-dq/assay/metrics"
+	"github.com/assay-dq/assay/metrics/dateformat"
 )
 
 const (
@@ -59,4 +60,17 @@ func truncateTime(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 		"quarter": "multiIf(substring({0}, 6, 2) < '04', '01', substring({0}, 6, 2) < '07', '04', substring({0}, 6, 2) < '10', '07', '10')",
 	}[e.Text]
 	return sqltree.Format("toModifiedJulianDayOrNull(concat(substring({0}, 1, 5), "+month+", '-01')) - "+julianEpoch, dialects.Step(10, dateText(x)))
+}
+
+// fitsLayout uses a pattern simple enough for the server to compile, and no AND, which would
+// copy the column to skip a few rows.
+func fitsLayout(l *dialects.Lowerer, x *sqltree.Expr, layout dateformat.Layout) *sqltree.Expr {
+	word := func(offset int) *sqltree.Expr {
+		return sqltree.Format(fmt.Sprintf("byteSwap(reinterpretAsUInt64(substring(assumeNotNull({0}), %d, 8)))", offset+1), x)
+	}
+	test := sqltree.Format("match({0}, {1})", x, l.Pattern(layout.Shape()))
+	for _, inRange := range dialects.RangeTests(layout, word, "toUInt16(bitShiftRight({0}, {1}))") {
+		test = sqltree.Format("bitAnd({0}, {1})", test, inRange)
+	}
+	return test
 }

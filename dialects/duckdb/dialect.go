@@ -2,9 +2,12 @@
 package duckdb
 
 import (
+	"slices"
+
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/dialects/sqltree"
 	"github.com/assay-dq/assay/metrics"
+	"github.com/assay-dq/assay/metrics/dateformat"
 )
 
 // Engine opens DuckDB, in memory or on a database file.
@@ -19,6 +22,7 @@ var dialect = &dialects.Dialect{
 	TypeName:     typeName,
 	Read:         read,
 	Aggregate:    aggregate,
+	Repeated:     repeated,
 	Rules: map[metrics.Op]dialects.Rule{
 		metrics.OpNotNaN:   dialects.Template("NOT isnan({0})"),
 		metrics.OpIsFinite: dialects.Template("isfinite({0})"),
@@ -32,16 +36,43 @@ var dialect = &dialects.Dialect{
 			"CASE WHEN contains({0}, 'ß') THEN array_to_string(list_transform(string_split({0}, 'ß'), lambda s: upper(s)), 'ß') ELSE upper({0}) END"),
 		metrics.OpUpperASCII:   upperASCII,
 		metrics.OpMatch:        dialects.Template("regexp_matches({0}, {regex})"),
-		metrics.OpEditDistance: dialects.Template("CAST(" + editDistanceFunction + "({0}, {1}, {n}) AS INTEGER)"), // levenshtein counts bytes
+		metrics.OpEditDistance: editDistanceCall,
+		metrics.OpIsDigits:     dialects.Template("strlen({0}) BETWEEN 1 AND 300 AND NOT {0} GLOB '*[!0-9]*'"),
 
-		metrics.OpHash:          dialects.Variadic("hash(", ", ", ")"),
+		metrics.OpIsDate:        isDate,
+		metrics.OpFingerprint:   dialects.Variadic("CAST(hash(", ", ", ") >> 32 AS UINTEGER)"), // half the width sorts faster
 		metrics.OpMicrosBetween: dialects.Template("epoch_us({1}) - epoch_us({0})"),
 		metrics.OpAddMicros:     dialects.Template("{0} + to_microseconds({1})"),
 		metrics.OpFromZone:      dialects.Template("timezone('UTC', timezone({text}, CAST({0} AS TIMESTAMP)))"),
 	},
 }
 
-const editDistanceFunction = "assay_edit_distance"
+// The functions that Assay adds, in Go.
+const (
+	editDistanceFunction = "assay_edit_distance"
+	dateLayoutFunction   = "assay_fits_date_layout"
+)
+
+// editDistanceCall avoids levenshtein, which counts bytes. Doubles are passed as they are, as Go prints them faster.
+func editDistanceCall(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if !slices.ContainsFunc(e.Args, func(x *metrics.Expr) bool {
+		return x.Op != metrics.OpText || x.Args[0].Type.Kind != metrics.Float || x.Args[0].Type.Single
+	}) {
+		e = metrics.New(metrics.Expr{Args: []*metrics.Expr{e.Args[0].Args[0], e.Args[1].Args[0]}, N: e.N})
+	}
+	return l.Fill(editDistanceFunction+"({0}, {1}, {n})", e)
+}
+
+func isDate(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	return dialects.QuickDate(func(l *dialects.Lowerer, _ *sqltree.Expr, _ dateformat.Layout) *sqltree.Expr {
+		return l.Fill(dateLayoutFunction+"({0}, {text})", e)
+	})(l, e)
+}
+
+// repeated sorts, which is faster than a hash table of values that mostly differ.
+func repeated(subquery, column *sqltree.Expr, _ int64) *sqltree.Expr {
+	return sqltree.Format("(SELECT {1} FROM {0} QUALIFY {1} = lag({1}) OVER (ORDER BY {1}))", subquery, column)
+}
 
 // aggregate avoids FILTER, which copies every aggregate's operands once for each filter.
 func aggregate(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sqltree.Expr {

@@ -7,14 +7,13 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"strconv"
 
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/assay-dq/assay/dialects"
 )
 
-// openDB starts DuckDB, with Assay's edit distance added.
+// openDB starts DuckDB, with Assay's functions added.
 func openDB(ctx context.Context, dsn string, setup []string) (*sql.DB, error) {
 	connector, err := duckdb.NewConnector(dsn, func(execer driver.ExecerContext) error {
 		for _, statement := range setup {
@@ -30,7 +29,7 @@ func openDB(ctx context.Context, dsn string, setup []string) (*sql.DB, error) {
 	db := sql.OpenDB(connector)
 	first, err := db.Conn(ctx)
 	if err == nil {
-		err = errors.Join(duckdb.RegisterScalarUDF(first, editDistanceFunction, editDistanceUDF{}), first.Close())
+		err = errors.Join(addFunctions(first), first.Close())
 	}
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -43,49 +42,4 @@ func classify(err error) error {
 		return &dialects.Rejection{Message: tidy(failure.Msg)}
 	}
 	return err
-}
-
-// editDistanceUDF answers in text, the one type that the driver can write by the chunk.
-type editDistanceUDF struct{}
-
-func (editDistanceUDF) Config() duckdb.ScalarFuncConfig {
-	text, _ := duckdb.NewTypeInfo(duckdb.TYPE_VARCHAR) // primitive types cannot fail
-	integer, _ := duckdb.NewTypeInfo(duckdb.TYPE_INTEGER)
-	return duckdb.ScalarFuncConfig{InputTypeInfos: []duckdb.TypeInfo{text, text, integer}, ResultTypeInfo: text}
-}
-
-func (editDistanceUDF) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: editDistances}
-}
-
-// editDistances serves a chunk of rows, reading DuckDB's texts in place. The bound is a constant.
-func editDistances(_ context.Context, state *duckdb.ChunkIteratorState) error {
-	chunk := state.GetInputChunk()
-	var texts [2]duckdb.VectorView[string]
-	for i := range texts {
-		vector, err := chunk.GetVector(i)
-		if err == nil {
-			texts[i], err = duckdb.GetVectorView[string](vector)
-		}
-		if err != nil || chunk.GetSize() == 0 {
-			return err
-		}
-	}
-	bound, err := chunk.GetValue(2, 0)
-	if err != nil {
-		return err
-	}
-	results, err := duckdb.GetVectorWriter[string](state.GetResultVector())
-	if err != nil {
-		return err
-	}
-	var scratch []int
-	for row := range chunk.GetSize() {
-		a, _, _ := texts[0].GetValueBorrowed(row) // the row is in range, and DuckDB sees to NULL
-		b, _, _ := texts[1].GetValueBorrowed(row)
-		if err := results.Set(row, strconv.Itoa(editDistance(a, b, int(bound.(int32)), &scratch))); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -34,8 +34,11 @@ JOIN pg_type t ON t.oid = id ORDER BY place`,
 func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error) {
 	from := c.dialect.QuoteName(name...)
 	table, err := dialects.Select(ctx, c, from, name[len(name)-1])
-	table.Storage = dialects.StorageBy(c, "SELECT greatest(reltuples, 0)::bigint FROM pg_class WHERE relkind IN ('r', 'p', 'm') AND oid = "+
-		c.dialect.QuoteText(from)+"::regclass")
+	// The size on disk scales the last count, which may be old or absent.
+	table.Storage = dialects.StorageBy(c, `SELECT (CASE WHEN relkind = 'p' THEN greatest(reltuples, 0)
+  WHEN relpages > 0 AND reltuples > 0 THEN reltuples / relpages * pg_relation_size(oid) / current_setting('block_size')::int
+  ELSE pg_relation_size(oid) / 50 END)::bigint
+FROM pg_class WHERE relkind IN ('r', 'p', 'm') AND oid = `+c.dialect.QuoteText(from)+"::regclass")
 	return table, err
 }
 

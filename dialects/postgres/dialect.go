@@ -3,6 +3,7 @@ package postgres
 
 import (
 	"fmt"
+	"math/bits"
 	"strings"
 
 	"github.com/assay-dq/assay/dialects"
@@ -23,12 +24,13 @@ func newDialect(s server) *dialects.Dialect {
 	d := &dialects.Dialect{
 		Name: "PostgreSQL",
 		// A statement may have 1,664 items.
-		Capabilities: dialects.Capabilities{MaxAggregates: 1500, NaNIsLargest: true, Costs: dialects.Costs{Scan: 12, Aggregate: 2, Key: 6, ExtraKey: 4}},
+		Capabilities: dialects.Capabilities{MaxAggregates: 1500, NaNIsLargest: true, SlowLargeGroups: true, Costs: dialects.Costs{Scan: 12, Aggregate: 2, Key: 6, ExtraKey: 4}},
 		Lexicon:      dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
 		Regex:        dialects.RegexFlavor{CodePoint: `\U%08x`, Start: `^`, End: `$`, LookAround: true, MaxRepeat: 255},
 		TypeName:     typeName,
 		Constant:     constant,
 		Read:         read,
+		Repeated:     repeated,
 		// A plain 0 is an expression until it is planned, and that makes the aggregation serial.
 		Fence: "OFFSET '0'",
 	}
@@ -47,7 +49,7 @@ func newDialect(s server) *dialects.Dialect {
 
 		metrics.OpText:         text,
 		metrics.OpNumber:       number,
-		metrics.OpIsNumber:     isNumber,
+		metrics.OpIsDigits:     dialects.Template("ltrim({0}, '0123456789') = '' AND octet_length({0}) BETWEEN 1 AND 300"),
 		metrics.OpLength:       dialects.OnBytes("octet_length({0})", "length({0})"),
 		metrics.OpLower:        changeCase("lower"),
 		metrics.OpUpper:        changeCase("upper"),
@@ -57,7 +59,7 @@ func newDialect(s server) *dialects.Dialect {
 		metrics.OpExtract:      dialects.Template("substring({0}, {regex})"),
 		metrics.OpEditDistance: s.editDistance,
 
-		metrics.OpHash:          hash,
+		metrics.OpFingerprint:   fingerprint,
 		metrics.OpIsDate:        s.isDate,
 		metrics.OpDaysBetween:   dialects.Template("{1} - {0}"),
 		metrics.OpMicrosBetween: dialects.Template("(extract(epoch FROM {1} - {0}) * 1000000)::bigint"),
@@ -112,9 +114,6 @@ func text(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	return l.Fill(template+` COLLATE "C"`, e)
 }
 
-// allDigits is cheaper than any regular expression, and settles the commonest numbers.
-const allDigits = "ltrim({0}, '0123456789') = '' AND octet_length({0}) BETWEEN 1 AND 300"
-
 // numberTemplate checks before it casts, since a failed cast ends the statement. A double's range is
 // tested on numeric, whose own range is tested on the exponent's digits.
 const numberTemplate = "CASE WHEN {0} ~ {1} AND octet_length({0}) <= 300 THEN {0}::float8" +
@@ -123,24 +122,16 @@ const numberTemplate = "CASE WHEN {0} ~ {1} AND octet_length({0}) <= 300 THEN {0
 	" WHEN abs({0}::numeric) < 2.4703282292062328e-324 THEN 0" +
 	" WHEN abs({0}::numeric) <= 1.7976931348623158e308 THEN {0}::float8 END"
 
-func numberArgs(l *dialects.Lowerer, e *metrics.Expr) []*sqltree.Expr {
-	const noExponent, zero, hugeExponent = `^ *[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+) *$`, `^[ +.0-]*[eE]|[eE]-0*[1-9][0-9]{4}`, `[eE]\+?0*[1-9][0-9]{4}`
-	return append(l.Args(e), metrics.Map([]string{noExponent, metrics.NumberPattern, zero, hugeExponent}, l.Pattern)...)
-}
-
 func number(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
-	return sqltree.Format(numberTemplate, numberArgs(l, e)...)
-}
-
-func isNumber(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
-	return sqltree.Format("("+allDigits+") OR "+numberTemplate+" IS NOT NULL", numberArgs(l, e)...)
+	const noExponent, zero, hugeExponent = `^ *[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+) *$`, `^[ +.0-]*[eE]|[eE]-0*[1-9][0-9]{4}`, `[eE]\+?0*[1-9][0-9]{4}`
+	return sqltree.Format(numberTemplate, append(l.Args(e), metrics.Map([]string{noExponent, metrics.NumberPattern, zero, hugeExponent}, l.Pattern)...)...)
 }
 
 // isDate avoids the slow regular expressions for the formats that the server itself prints:
 // a text is such a date exactly when it parses and prints back as itself.
 func (s server) isDate(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	typeName, ok := map[string]string{"yyyy-MM-dd": "date", "yyyy-MM-dd HH:mm:ss": "timestamp"}[e.Text]
-	if !ok || s.version < 160000 {
+	if !ok || !e.Bytes || s.version < 160000 {
 		return dialects.Generic(l, e)
 	}
 	shape := strings.NewReplacer("y", "_", "M", "_", "d", "_", "H", "_", "m", "_", "s", "_").Replace(e.Text)
@@ -155,6 +146,29 @@ func (s server) editDistance(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr
 	return sqltree.Format("{2}.levenshtein_less_equal({0}, {1}, {3})", append(l.Args(e), schema, l.Lower(metrics.Int(int64(e.N))))...)
 }
 
-func hash(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
-	return sqltree.Join("hash_record_extended(ROW(", ", ", "), 0)", l.Args(e)...)
+// fingerprint calls each type's own function, which takes half the time of hashing a row.
+func fingerprint(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	hashes := l.Args(e)
+	for i, x := range e.Args {
+		call, known := map[metrics.Kind]string{
+			metrics.Integer: "hashint8extended({0}::bigint", metrics.Decimal: "hash_numeric_extended({0}::numeric",
+			metrics.Float: "hashfloat8extended({0}", metrics.UUID: "uuid_hash_extended({0}",
+			metrics.Date: "timestamp_hash_extended({0}::timestamp", metrics.Timestamp: "timestamp_hash_extended({0}",
+		}[x.Type.Kind]
+		if !known {
+			call = `hashtextextended({0}::text COLLATE "C"`
+		} else if x.Type.Kind == metrics.Integer && x.Op != metrics.OpColumn && x.Op != metrics.OpField {
+			call = "hash_numeric_extended({0}::numeric"
+		}
+		hashes[i] = sqltree.Format(fmt.Sprintf("coalesce(%s, %d), 0)", call, i), hashes[i])
+	}
+	return sqltree.Join("", " # ", "", hashes...)
+}
+
+// repeated deals the values into arrays, in parallel, and groups each array alone. One grouping of
+// them all would be serial, and outgrow the processor's cache and work_mem.
+func repeated(subquery, column *sqltree.Expr, rows int64) *sqltree.Expr {
+	arrays := 1 << max(bits.Len64(uint64(rows))-13, 4)
+	return sqltree.Format(fmt.Sprintf("(SELECT unnest(ARRAY(SELECT v FROM (SELECT array_agg({1}) AS a FROM {0} AS t GROUP BY {1} & %d) AS dealt,"+
+		" LATERAL (SELECT v FROM (SELECT unnest(a) AS v) AS t GROUP BY v HAVING count(*) > 1) AS found)))", arrays-1), subquery, column)
 }

@@ -15,7 +15,7 @@ var dialect = &dialects.Dialect{
 		MaxAggregates:       300, // beyond this, planning is slow and generated code outgrows the JVM's limits
 		FinestDistinctError: 0.0040625,
 		FinestRankError:     0.0001,
-		Costs:               dialects.Costs{Scan: 6, Aggregate: 2, Key: 10, ExtraKey: 8},
+		Costs:               dialects.Costs{Scan: 4, Aggregate: 2, Key: 4, ExtraKey: 8},
 	},
 	Regex:     dialects.RegexFlavor{CodePoint: `\x{%x}`, Start: `\A`, End: `\z`, LookAround: true},
 	TypeName:  typeName,
@@ -30,7 +30,8 @@ var dialect = &dialects.Dialect{
 		metrics.OpTrunc:    dialects.Template("truncate({0})"),
 
 		metrics.OpText: dialects.ByOperandKind(map[metrics.Kind]string{
-			metrics.Float:     "CASE WHEN {0} IS NOT NULL THEN format('%s', {0} + 0) END", // CAST gives 1.0E1
+			// A cast to varchar gives 1.0E1, and format is slower.
+			metrics.Float:     "CASE WHEN is_finite({0}) THEN json_format(CAST({0} + 0 AS json)) ELSE CAST({0} AS varchar) END",
 			metrics.Timestamp: "rtrim(rtrim(CAST(CAST({0} AS timestamp(9)) AS varchar), '0'), '.')",
 		}),
 		metrics.OpNumber:       number,
@@ -43,7 +44,9 @@ var dialect = &dialects.Dialect{
 		metrics.OpAddMicros:     addMicros,
 		metrics.OpToZone:        dialects.Template("CAST(at_timezone(with_timezone({0}, 'UTC'), {text}) AS timestamp(6))"),
 
-		metrics.OpHash:           dialects.Variadic("ROW(", ", ", ")"),
+		metrics.OpIsDate:         dialects.QuickDate(fitsLayout),
+		metrics.OpFingerprint:    fingerprint,
+		metrics.OpRoughDistinct:  dialects.Template("approx_distinct({0}, 0.01)"), // each exact count is a stage of its own
 		metrics.OpSum:            sum,
 		metrics.OpSketchDistinct: sketchDistinct,
 		metrics.OpSketchQuantile: sketchQuantile,

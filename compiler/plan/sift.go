@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// This file counts copies where few tuples repeat. A first scan finds the fingerprints that repeat,
+// and a second groups only the rows that have one. Any other row is a tuple of its own, so the counts are exact.
+
+// siftable reports whether a pass only counts copies, by keys that make grouping slow.
+func (p *planner) siftable(g *pass) bool {
+	slow := len(g.keys) > 1 || g.keys[0].Type.Kind == metrics.Text || p.engine.SlowLargeGroups || p.options.Rules[Sift]
+	return slow && len(p.By) == 0 && p.options.allows(Sift) && len(hashable(g.keys)) > 0 &&
+		!slices.ContainsFunc(g.tasks, func(t *task) bool { return t.kind() != metrics.Frequencies })
+}
+
+func hashable(keys []*metrics.Expr) []*metrics.Expr {
+	return slices.DeleteFunc(slices.Clone(keys), ungroupable)
+}
+
+// sieve returns the keys to fingerprint: the cheapest that are likely to tell most rows apart.
+// It returns nil if sifting would not pay.
+func (p *planner) sieve(g *pass) []*metrics.Expr {
+	if !p.siftable(g) {
+		return nil
+	}
+	keys, evidence := hashable(g.keys), p.options.Evidence
+	if p.options.Rules[Sift] {
+		return keys[:min(len(keys), 2)]
+	}
+	if evidence.sampled(metrics.Inputs(keys...)) < SampleRows*95/100 {
+		return nil
+	}
+	distinct := func(key *metrics.Expr) int64 { return max(evidence.sampled(metrics.Inputs(key)), 1) }
+	isText := func(key *metrics.Expr) int { return map[metrics.Kind]int{metrics.Text: 1}[key.Type.Kind] }
+	slices.SortStableFunc(keys, func(a, b *metrics.Expr) int {
+		return cmp.Or(isText(a)-isText(b), cmp.Compare(distinct(b), distinct(a)))
+	})
+	const spare = 20 // combinations for each row
+	combinations := 1.0
+	for i, key := range keys {
+		if combinations *= float64(distinct(key)); combinations >= spare*float64(evidence.size()) {
+			return keys[:i+1]
+		}
+	}
+	return keys
+}
+
+func (p *planner) sift(g *pass) {
+	if g.sieve = p.sieve(g); g.sieve != nil {
+		g.optional = true
+		g.reason = fmt.Sprintf("%s: only the rows whose fingerprint of %s repeats are grouped, as a probe suggests that few do", Sift, names(g.sieve))
+	}
+}
+
+func fingerprint(keys []*metrics.Expr) *metrics.Expr {
+	return metrics.Apply(metrics.OpFingerprint, metrics.CountType, metrics.Map(keys, metrics.GroupKey)...)
+}
+
+// The names of the subqueries.
+const repeatedSet, rowsSet = "repeated", "rows"
+
+// siftInput keeps the rows that may have a copy, and those that may be all missing and so no tuple.
+func (b *builder) siftInput() {
+	hash := fingerprint(b.pass.sieve)
+	hashes, rows := &dialects.Query{Table: b.Table, Where: b.input.Where}, &dialects.Query{Table: b.Table, Where: b.input.Where}
+	output(hashes, "h", hash)
+	output(rows, "n", aggregate(metrics.OpCount, metrics.CountType, nil))
+	b.sets = map[string]dialects.Set{rowsSet: {Query: rows}}
+	b.input.Sets = map[string]dialects.Set{repeatedSet: {Query: hashes, RepeatedAmong: b.options.Evidence.size()}}
+	repeats := metrics.New(metrics.Expr{Op: metrics.OpAmong, Type: metrics.BooleanType, Args: []*metrics.Expr{hash}, Text: repeatedSet})
+	missing := metrics.Map(b.pass.sieve, func(key *metrics.Expr) *metrics.Expr { return metrics.IsNull(metrics.Present(key)) })
+	b.input.Where = metrics.And(b.input.Where, metrics.Or(repeats, metrics.And(missing...)))
+}
+
+// siftedOut counts the rows that the pass did not group.
+func (b *builder) siftedOut() func([]metrics.Value) int64 {
+	if b.pass.sieve == nil {
+		return func([]metrics.Value) int64 { return 0 }
+	}
+	all, kept := b.out(metrics.New(metrics.Expr{Op: metrics.OpScalar, Type: metrics.CountType, Text: rowsSet})), b.count(nil)
+	return func(row []metrics.Value) int64 { return all.in(row).Int() - kept.in(row).Int() }
+}
