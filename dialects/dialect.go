@@ -53,6 +53,8 @@ type Capabilities struct {
 	FinestRankError float64
 	// NaNIsLargest says that NaN compares above every number. Otherwise it compares false.
 	NaNIsLargest bool
+	// SizesUnknown says that the catalogue does not tell how many rows a table has.
+	SizesUnknown bool
 	// SlowLargeGroups says that grouping millions of distinct values is slow even by one small key.
 	SlowLargeGroups bool
 	Costs           Costs

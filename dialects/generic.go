@@ -21,6 +21,7 @@ func genericRules() map[metrics.Op]Rule {
 		metrics.OpAnd: Variadic("", " AND ", ""), metrics.OpOr: Variadic("", " OR ", ""),
 		metrics.OpNot: negation, metrics.OpIsNull: Template("{0} IS NULL"),
 		metrics.OpCase:     func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return Case(l.Args(e)) },
+		metrics.OpFirst:    func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return First(l.Lower(e.Args[0]), l.Lower(e.Args[1])) },
 		metrics.OpCoalesce: Variadic("coalesce(", ", ", ")"),
 		metrics.OpEq:       Template("{0} = {1}"), metrics.OpNe: Template("{0} <> {1}"),
 		metrics.OpLt: Template("{0} < {1}"), metrics.OpLe: Template("{0} <= {1}"),
@@ -127,6 +128,11 @@ func Case(args []*sqltree.Expr) *sqltree.Expr {
 		template += " ELSE " + sqltree.Places(len(args)-1, 1, "")
 	}
 	return sqltree.Format(template+" END", args...)
+}
+
+// First is true where the cheap test is, and else the full one, whose parts stay where they are.
+func First(cheap, full *sqltree.Expr) *sqltree.Expr {
+	return Case([]*sqltree.Expr{cheap, sqltree.Text("true"), sqltree.Rare(full)})
 }
 
 // List prints the constants of an OpIn.

@@ -22,7 +22,7 @@ type Query struct {
 	Limit   int // 0 for none
 	// Sets are the subqueries that its expressions name, in an OpAmong or an OpScalar.
 	Sets map[string]Set
-	// Repeat writes an expression out at each use, in this query and those below it.
+	// Repeat writes all but the largest expressions out at each use, in this query and those below it.
 	Repeat bool
 }
 
@@ -41,7 +41,10 @@ type Output struct {
 
 // SQL prints a query.
 func (d *Dialect) SQL(q *Query) string {
-	s := statement{dialect: d, prefix: "_", repeat: q.Repeat}
+	s := statement{dialect: d, prefix: "_", shareFrom: sqltree.Worthwhile}
+	if q.Repeat {
+		s.shareFrom = sqltree.Necessary
+	}
 	// ClickHouse lets an alias shadow a column, so no generated name may be a column's.
 	for columns := q.columns(); slices.ContainsFunc(columns, func(c metrics.Column) bool { return strings.HasPrefix(c.Name, s.prefix) }); {
 		s.prefix += "_"
@@ -62,10 +65,10 @@ func (q *Query) columns() (all metrics.Schema) {
 
 // statement is the lowering of one query with its subqueries.
 type statement struct {
-	dialect *Dialect
-	prefix  string
-	names   int
-	repeat  bool
+	dialect   *Dialect
+	prefix    string
+	names     int
+	shareFrom int
 }
 
 func (s *statement) newName() string {
@@ -100,9 +103,7 @@ func (s *statement) lower(q *Query) *sqltree.Select {
 	} else {
 		sel.From, sel.Alias = sqltree.Subquery(s.lower(q.From)), s.newName()
 	}
-	if !s.repeat {
-		sel.Share(s.newName, s.dialect.Fence)
-	}
+	sel.Share(s.shareFrom, s.newName, s.dialect.Fence)
 	return sel
 }
 
@@ -148,7 +149,7 @@ func (s *statement) table(t *Table, derived []*metrics.Expr) (from *sqltree.Expr
 			value = s.dialect.Expose(value, named.Type)
 		}
 		layer := &sqltree.Select{From: from, Alias: alias, Items: append(slices.Clone(columns), sqltree.Item{Expr: value, Alias: name})}
-		layer.Share(s.newName, s.dialect.Fence)
+		layer.Share(sqltree.Worthwhile, s.newName, s.dialect.Fence)
 		from, alias = sqltree.Subquery(layer), s.dialect.QuoteName(t.Name)
 		columns = append(columns, sqltree.Item{Expr: sqltree.Column(name)})
 	}

@@ -22,7 +22,8 @@ const (
 	OpOr
 	OpNot
 	OpIsNull
-	OpCase // condition, result, ..., and optionally a last result
+	OpCase  // condition, result, ..., and optionally a last result
+	OpFirst // true where Args[0] is, and else Args[1], which is computed only there
 	OpCoalesce
 	OpEq
 	OpNe

@@ -39,10 +39,10 @@ func (b *batch) wants() []want {
 	})
 }
 
-// within returns the parts of the wants that a statement serves.
-func within(wants []want, statement *plan.Statement) (served []want) {
+// within returns the parts of the wants that are among the needs.
+func within(wants []want, among []plan.Need) (served []want) {
 	keys := map[plan.NeedKey]bool{}
-	for _, need := range statement.Needs {
+	for _, need := range among {
 		keys[need.Key()] = true
 	}
 	for _, w := range wants {
@@ -72,7 +72,7 @@ func (b *batch) options(ctx context.Context, wants []want) plan.Options {
 		return options
 	}
 	probe := plan.NewProbe(b.of(wants), s.Dialect().Capabilities, options)
-	if probe == nil {
+	if probe == nil && (s.Dialect().SizesUnknown || !plan.WantsSize(b.of(wants))) {
 		return options
 	}
 	var storage dialects.Storage
@@ -82,7 +82,7 @@ func (b *batch) options(ctx context.Context, wants []want) plan.Options {
 	})
 	switch {
 	case err != nil || !storage.Stored:
-	case storage.Rows > 0 && storage.Rows < plan.SmallTable:
+	case probe == nil, storage.Rows > 0 && storage.Rows < plan.SmallTable:
 		options.Evidence = &plan.Evidence{Rows: storage.Rows}
 	default:
 		if rows, err := s.rows(ctx, b.source(), purposeProbe, probe.Query); err == nil && len(rows) == 1 {
@@ -112,16 +112,21 @@ func (b *batch) measure(ctx context.Context) {
 		}
 		examples = append(examples, w)
 	}
-	b.run(ctx, examples, plan.Options{Rules: b.session.Rules}, purposeSamples)
+	b.run(ctx, examples, b.plain(), purposeSamples)
 }
+
+func (b *batch) plain() plan.Options { return plan.Options{Rules: b.session.Rules}.Plain() }
 
 // run plans and sends the wants. purpose, if not "", replaces the planner's.
 func (b *batch) run(ctx context.Context, wants []want, options plan.Options, purpose string) {
 	var wg sync.WaitGroup
 	for _, statement := range b.plan(wants, options) {
 		wg.Go(func() {
-			if err := b.send(ctx, statement, cmp.Or(purpose, statement.Purpose)); err != nil {
-				b.isolate(ctx, statement, within(wants, statement), err)
+			doubtful, err := b.send(ctx, statement, cmp.Or(purpose, statement.Purpose))
+			if err != nil {
+				b.isolate(ctx, statement, within(wants, statement.Needs), err)
+			} else if len(doubtful) > 0 {
+				b.run(ctx, within(wants, doubtful), b.plain(), purposeRecheck)
 			}
 		})
 	}
@@ -135,30 +140,31 @@ func (limit tooManySegments) Error() string {
 	return fmt.Sprintf("there are more than %d segments; group by fewer values, or raise max_segments", int(limit))
 }
 
-func (b *batch) send(ctx context.Context, statement *plan.Statement, purpose string) error {
+// send keeps a statement's outcomes, and returns the needs that must be computed again.
+func (b *batch) send(ctx context.Context, statement *plan.Statement, purpose string) (doubtful []plan.Need, err error) {
 	rows, err := b.session.rows(ctx, b.source(), purpose, statement.Query)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	outcomes, segments := statement.Read(rows)
 	if r := b.requests[0]; len(r.By) > 0 && segments > r.MaxSegments {
-		return tooManySegments(r.MaxSegments)
+		return nil, tooManySegments(r.MaxSegments)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for i, need := range statement.Needs {
 		b.outcomes[need.Key()] = outcomes[i]
 	}
-	return nil
+	return statement.Doubtful(rows), nil
 }
 
 // isolate finds the requests that made a statement fail, by halves, and answers the others.
 func (b *batch) isolate(ctx context.Context, failed *plan.Statement, wants []want, err error) {
-	plain := plan.Options{Rules: b.session.Rules}
+	plain := b.plain()
 	_, crowded := err.(tooManySegments) //nolint:errorlint // send returns it bare
 	filtersDiffer := slices.ContainsFunc(wants, func(w want) bool { return w.request.Filter.Key() != wants[0].request.Filter.Key() })
 	switch {
-	case rejected(err) && failed.Guessed && len(plain.Rules) == 0:
+	case rejected(err) && failed.Guessed:
 		b.run(ctx, wants, plain, purposeIsolate)
 		return
 	case crowded && filtersDiffer, rejected(err) && len(wants) > 1 && b.sourceWorks(ctx):

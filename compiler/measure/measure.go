@@ -84,7 +84,7 @@ func (s *Session) Plan(ctx context.Context, requests []*Request) (planned []Plan
 	for _, b := range s.batches(requests) {
 		wants := b.wants()
 		for _, statement := range b.plan(wants, b.options(ctx, wants)) {
-			serves := metrics.Map(within(wants, statement), func(w want) string { return w.request.Name })
+			serves := metrics.Map(within(wants, statement.Needs), func(w want) string { return w.request.Name })
 			planned = append(planned, Planned{statement, b.source(), s.Dialect().SQL(statement.Query), slices.Compact(serves)})
 		}
 	}

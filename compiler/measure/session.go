@@ -20,6 +20,7 @@ const (
 	purposeProbe   = "probe"
 	purposeSamples = "samples"
 	purposeIsolate = "isolate"
+	purposeRecheck = "recheck"
 )
 
 // Sent is a statement that went to an engine.

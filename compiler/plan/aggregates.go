@@ -19,7 +19,8 @@ func oneRow[S any](read func(row []metrics.Value) S) func([][]metrics.Value) any
 
 // task adds a task's results to the statement.
 func (b *builder) task(t *task) reader {
-	args, filter := metrics.Map(t.args, b.fields.Rewrite), t.Filter
+	args, sentinels := b.assumeFinite(t)
+	args, filter := metrics.Map(args, b.fields.Rewrite), t.Filter
 	if b.filtered {
 		filter = nil
 	}
@@ -27,7 +28,7 @@ func (b *builder) task(t *task) reader {
 		return b.top(t)
 	}
 	rows, siftedOut := b.count(filter), b.siftedOut()
-	r := reader{rows: func(row []metrics.Value) int64 { return rows.in(row).Int() + siftedOut(row) }}
+	r := reader{sentinels: sentinels, rows: func(row []metrics.Value) int64 { return rows.in(row).Int() + siftedOut(row) }}
 	switch t.kind() {
 	case metrics.Count:
 		count := b.count(metrics.And(append(args, filter)...))

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/assay-dq/assay/dialects"
@@ -132,4 +133,19 @@ func (p *Probe) Read(row []metrics.Value, rows int64) *Evidence {
 		e.distinct[setID(set)] = max(row[i+1].Int(), 1)
 	}
 	return e
+}
+
+// WantsSize reports whether a table's size alone could change a batch's plan.
+func WantsSize(batch Batch) bool {
+	return slices.ContainsFunc(batch.Needs, func(n Need) bool {
+		return slices.ContainsFunc(metrics.Inputs(n.Aggregate.Args...), func(x *metrics.Expr) bool { return x.Type.NaN })
+	})
+}
+
+// Plain returns the options with nothing in them that rests on a guess.
+func (o Options) Plain() Options {
+	rules := map[string]bool{}
+	maps.Copy(rules, o.Rules)
+	rules[Weigh], rules[Sift], rules[AssumeFinite] = false, false, false
+	return Options{Rules: rules}
 }

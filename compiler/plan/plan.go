@@ -76,6 +76,8 @@ type Statement struct {
 type reader struct {
 	state func(rows [][]metrics.Value) any
 	rows  func(row []metrics.Value) int64
+	// sentinels are all true of each row, if the state can be trusted.
+	sentinels []func(row []metrics.Value) bool
 }
 
 // Outcome is one need's result in one segment.

@@ -8,11 +8,12 @@ import (
 
 // The rules that shape statements.
 const (
-	Weigh  = "weigh"  // compute once for each distinct value
-	Ride   = "ride"   // compute the row pass on value counts that are needed anyway
-	Sketch = "sketch" // use a sketch where accuracy_error allows one
-	Sift   = "sift"   // group only the rows whose fingerprint repeats
-	Share  = "share"  // compute a repeated subexpression once
+	Weigh        = "weigh"         // compute once for each distinct value
+	Ride         = "ride"          // compute the row pass on value counts that are needed anyway
+	Sketch       = "sketch"        // use a sketch where accuracy_error allows one
+	Sift         = "sift"          // group only the rows whose fingerprint repeats
+	AssumeFinite = "assume-finite" // look for NaN and infinity once for each column
+	Share        = "share"         // compute a repeated subexpression once
 )
 
 // rewrite is a rule that replaces an expression with a cheaper one of the same value.
@@ -27,6 +28,7 @@ type rewrite struct {
 var rewrites = []rewrite{
 	{name: "literal-regex", reason: "the pattern is an equality or LIKE test", apply: literalRegex},
 	{name: "number-prefix", reason: "the numbers that start so are a range", apply: numberPrefix},
+	{name: "integer-range", reason: "the list has no gaps, so it is a range", apply: integerRange},
 	{name: "digits-first", reason: "plain digits are a number without being parsed", apply: digitsFirst},
 	{name: "fixed-date-layout", reason: "most dates are proven by cheap tests on their bytes", apply: fixedDateLayout},
 	{name: "same-day", reason: "dates that are the same text need no parsing", apply: sameDay, counted: true},
@@ -38,7 +40,7 @@ var rewrites = []rewrite{
 
 // RuleNames lists every rule that Options can force.
 func RuleNames() []string {
-	return append([]string{Weigh, Ride, Sketch, Sift, Share}, metrics.Map(rewrites, func(r rewrite) string { return r.name })...)
+	return append([]string{Weigh, Ride, Sketch, Sift, AssumeFinite, Share}, metrics.Map(rewrites, func(r rewrite) string { return r.name })...)
 }
 
 func (p *planner) rewrite() {

@@ -35,7 +35,7 @@ func sameDay(_ *planner, e *metrics.Expr) *metrics.Expr {
 	same := metrics.And(append(conditions, metrics.Test(metrics.OpEq, texts[0], texts[1]))...)
 	switch days, _ := e.Args[1].Constant(); {
 	case days.Float() > 1:
-		return metrics.If(same, metrics.Bool(true), e)
+		return metrics.Apply(metrics.OpFirst, metrics.BooleanType, same, e)
 	case days.Float() > 0:
 		return same
 	}

@@ -122,5 +122,6 @@ func digitsFirst(p *planner, e *metrics.Expr) *metrics.Expr {
 	if e.Op != metrics.OpIsNumber || p.parsed[e.Args[0].Key()] {
 		return nil
 	}
-	return metrics.If(metrics.Apply(metrics.OpIsDigits, metrics.BooleanType, e.Args[0]), metrics.Bool(true), e)
+	digits := metrics.Apply(metrics.OpIsDigits, metrics.BooleanType, e.Args[0])
+	return metrics.Apply(metrics.OpFirst, metrics.BooleanType, digits, e)
 }

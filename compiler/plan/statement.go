@@ -44,6 +44,10 @@ func (p *planner) statements(g *pass) (all []*Statement) {
 		if s.cost = p.groupingCost(len(g.keys)); g.keys == nil {
 			s.cost = p.work(tasks)
 		}
+		if slices.ContainsFunc(s.readers, func(r reader) bool { return len(r.sentinels) > 0 }) {
+			s.Guessed = true
+			s.Choices = append(s.Choices, AssumeFinite+": cheap metrics skip their tests for NaN and infinity, and are computed again if there are any")
+		}
 		if g.sieve != nil {
 			s.Scans = 3
 		}

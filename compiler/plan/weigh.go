@@ -42,7 +42,7 @@ func setID(exprs []*metrics.Expr) (id metrics.Key) {
 func (p *planner) work(tasks []*task) (cost int) {
 	var roots []*metrics.Expr
 	for _, t := range tasks {
-		aggregates := map[metrics.AggregateKind]int{metrics.Moments: 4, metrics.CoMoments: 4, metrics.Quantile: 20, metrics.Distinct: 6}[t.kind()]
+		aggregates := map[metrics.AggregateKind]int{metrics.Moments: 8, metrics.CoMoments: 8, metrics.Quantile: 20, metrics.Distinct: 6}[t.kind()]
 		cost += max(aggregates, 1) * p.engine.Costs.Aggregate
 		roots = append(roots, t.args...)
 	}

@@ -40,11 +40,8 @@ var dialect = &dialects.Dialect{
 		metrics.OpCoalesce: func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 			return sqltree.Join("coalesce(", ", ", ")", sameTypeResults(l, e)...)
 		},
-		metrics.OpCast: cast,
-		metrics.OpKey: dialects.ByOperandKind(map[metrics.Kind]string{
-			metrics.Float: "{0} + 0", // −0 + 0 is 0
-			metrics.JSON:  "toString({0})", metrics.Other: "toString({0})",
-		}),
+		metrics.OpCast:     cast,
+		metrics.OpKey:      key,
 		metrics.OpNotNaN:   dialects.Template("NOT isNaN({0})"),
 		metrics.OpIsFinite: dialects.Template("isFinite({0})"),
 		metrics.OpAdd:      checked("{0} + {1}"),
@@ -100,6 +97,14 @@ func aggregate(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sql
 		}
 	}
 	return sqltree.Join(function+"(", ", ", ")", args...)
+}
+
+// key adds 0 to a float, which turns −0 into 0 but also widens it.
+func key(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if e.Type.Single {
+		return l.Fill("toFloat32({0} + 0)", e)
+	}
+	return dialects.ByOperandKind(map[metrics.Kind]string{metrics.Float: "{0} + 0", metrics.JSON: "toString({0})", metrics.Other: "toString({0})"})(l, e)
 }
 
 // sameTypeResults converts integer results to one type, as signed and unsigned 64-bit ones share none.

@@ -11,8 +11,9 @@ import (
 func text(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	x := l.Lower(e.Args[0])
 	switch t := e.Args[0].Type; t.Kind {
-	case metrics.Float: // toString gives 10, -0 and inf
-		return sqltree.Format("multiIf({0} != trunc({0}), toString({0}), abs({0}) < 1e15, concat(toString({0} + 0), '.0'), replaceOne(toString({0}), 'inf', 'Infinity'))", x)
+	case metrics.Float: // toString gives 10, -0 and inf, and has an exponent from 1e21
+		return sqltree.Format("if({0} != trunc({0}), toString({0}), if(abs({0}) < 1e21, concat(toString({1}), '.0'), replaceOne(toString({0}), 'inf', 'Infinity')))",
+			x, l.Lower(metrics.Apply(metrics.OpKey, t, e.Args[0])))
 	case metrics.Decimal: // toString drops trailing zeros
 		return sqltree.Format(fmt.Sprintf("toDecimalString({0}, %d)", t.Scale), x)
 	case metrics.Date:

@@ -64,12 +64,14 @@ func truncateTime(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 
 // fitsLayout uses a pattern simple enough for the server to compile, and no AND, which would
 // copy the column to skip a few rows.
-func fitsLayout(l *dialects.Lowerer, x *sqltree.Expr, layout dateformat.Layout) *sqltree.Expr {
-	word := func(offset int) *sqltree.Expr {
-		return sqltree.Format(fmt.Sprintf("byteSwap(reinterpretAsUInt64(substring(assumeNotNull({0}), %d, 8)))", offset+1), x)
-	}
-	test := sqltree.Format("match({0}, {1})", x, l.Pattern(layout.Shape()))
-	for _, inRange := range dialects.RangeTests(layout, word, "toUInt16(bitShiftRight({0}, {1}))") {
+func fitsLayout(l *dialects.Lowerer, e *metrics.Expr, layout dateformat.Layout) *sqltree.Expr {
+	test := sqltree.Format("match({0}, {1})", l.Lower(e.Args[0]), l.Pattern(layout.Shape))
+	for _, word := range layout.Fields {
+		bytes := l.Fill("assumeNotNull({0})", e)
+		if word.Offset > 0 {
+			bytes = sqltree.Format(fmt.Sprintf("substring({0}, %d, 8)", word.Offset+1), bytes)
+		}
+		inRange := dialects.WordTest("bitAnd(bitOr({0} - {1}, {2} - {0}), {3}) = 0", sqltree.Format("byteSwap(reinterpretAsUInt64({0}))", bytes), word)
 		test = sqltree.Format("bitAnd({0}, {1})", test, inRange)
 	}
 	return test

@@ -37,9 +37,10 @@ var dialect = &dialects.Dialect{
 		metrics.OpUpperASCII:   upperASCII,
 		metrics.OpMatch:        dialects.Template("regexp_matches({0}, {regex})"),
 		metrics.OpEditDistance: editDistanceCall,
-		metrics.OpIsDigits:     dialects.Template("strlen({0}) BETWEEN 1 AND 300 AND NOT {0} GLOB '*[!0-9]*'"),
+		metrics.OpIsDigits:     dialects.Template(digitsFunction + "({0})"),
 
-		metrics.OpIsDate:        isDate,
+		metrics.OpRoughDistinct: dialects.Template("list_unique(list({0}))"), // spares a hash table for each thread
+		metrics.OpIsDate:        dialects.QuickDate(fitsLayout),
 		metrics.OpFingerprint:   dialects.Variadic("CAST(hash(", ", ", ") >> 32 AS UINTEGER)"), // half the width sorts faster
 		metrics.OpMicrosBetween: dialects.Template("epoch_us({1}) - epoch_us({0})"),
 		metrics.OpAddMicros:     dialects.Template("{0} + to_microseconds({1})"),
@@ -50,6 +51,7 @@ var dialect = &dialects.Dialect{
 // The functions that Assay adds, in Go.
 const (
 	editDistanceFunction = "assay_edit_distance"
+	digitsFunction       = "assay_is_digits"
 	dateLayoutFunction   = "assay_fits_date_layout"
 )
 
@@ -63,10 +65,8 @@ func editDistanceCall(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	return l.Fill(editDistanceFunction+"({0}, {1}, {n})", e)
 }
 
-func isDate(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
-	return dialects.QuickDate(func(l *dialects.Lowerer, _ *sqltree.Expr, _ dateformat.Layout) *sqltree.Expr {
-		return l.Fill(dateLayoutFunction+"({0}, {text})", e)
-	})(l, e)
+func fitsLayout(l *dialects.Lowerer, e *metrics.Expr, _ dateformat.Layout) *sqltree.Expr {
+	return l.Fill(dateLayoutFunction+"({0}, {text})", e)
 }
 
 // repeated sorts, which is faster than a hash table of values that mostly differ.

@@ -7,8 +7,10 @@ import (
 	"database/sql"
 	"errors"
 	"math"
+	"reflect"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -16,10 +18,11 @@ import (
 	"github.com/assay-dq/assay/metrics/dateformat"
 )
 
-// function is a scalar function that serves a chunk of rows at a time. Its types end with the result's.
+// function is a scalar function that serves a chunk of rows at a time. Its types end with the
+// result's. A bound or a format is always a constant.
 type function struct {
 	types []duckdb.Type
-	serve func(*duckdb.ChunkIteratorState) error
+	serve func(chunk)
 }
 
 func (f function) Config() duckdb.ScalarFuncConfig {
@@ -31,39 +34,71 @@ func (f function) Config() duckdb.ScalarFuncConfig {
 }
 
 func (f function) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: func(_ context.Context, rows *duckdb.ChunkIteratorState) error { return f.serve(rows) }}
+	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: func(_ context.Context, state *duckdb.ChunkIteratorState) error {
+		input := state.GetInputChunk()
+		c := chunk{rows: input.GetSize()}
+		for i := range input.ColumnCount() {
+			vector, err := input.GetVector(i)
+			if err != nil || c.rows == 0 {
+				return err
+			}
+			c.vectors = append(c.vectors, vector)
+		}
+		c.vectors = append(c.vectors, state.GetResultVector())
+		f.serve(c)
+		return nil
+	}}
 }
 
 func addFunctions(conn *sql.Conn) error {
 	const text, double, integer = duckdb.TYPE_VARCHAR, duckdb.TYPE_DOUBLE, duckdb.TYPE_INTEGER
 	return errors.Join(
 		duckdb.RegisterScalarUDFSet(conn, editDistanceFunction,
-			function{[]duckdb.Type{text, text, integer, integer}, editDistances},
-			function{[]duckdb.Type{double, double, integer, integer}, editDistances}),
+			function{[]duckdb.Type{text, text, integer, integer}, textDistances},
+			function{[]duckdb.Type{double, double, integer, integer}, doubleDistances}),
+		duckdb.RegisterScalarUDF(conn, digitsFunction, function{[]duckdb.Type{text, duckdb.TYPE_BOOLEAN}, areDigits}),
 		duckdb.RegisterScalarUDF(conn, dateLayoutFunction, function{[]duckdb.Type{text, text, duckdb.TYPE_BOOLEAN}, fitLayout}),
 	)
 }
 
-func editDistances(rows *duckdb.ChunkIteratorState) error {
+// chunk is the rows of one call. The driver makes the result NULL wherever an argument is.
+type chunk struct {
+	rows int
+	// vectors are the arguments, then the result.
+	vectors []duckdb.Vector
+}
+
+// cells returns a vector's own memory. The driver has a view only of text, and its way of
+// reading and writing one cell at a time takes five times as long as these functions do.
+func cells[T bool | int32 | float64](c chunk, i int) []T {
+	return unsafe.Slice((*T)(reflect.ValueOf(c.vectors[i]).FieldByName("v").Elem().FieldByName("dataPtr").UnsafePointer()), c.rows)
+}
+
+// texts returns a reader of a vector's texts, which last until the call ends. NULL is "".
+func texts(c chunk, i int) func(row int) string {
+	view, _ := duckdb.GetVectorView[string](c.vectors[i]) // the function declares it as text
+	return func(row int) string {
+		text, _, _ := view.GetValueBorrowed(row)
+		return text
+	}
+}
+
+func textDistances(c chunk) {
+	a, b, bound, distances := texts(c, 0), texts(c, 1), int(cells[int32](c, 2)[0]), cells[int32](c, 3)
+	var scratch []int
+	for row := range distances {
+		distances[row] = int32(editDistance(a(row), b(row), bound, &scratch))
+	}
+}
+
+func doubleDistances(c chunk) {
+	a, b, bound, distances := cells[float64](c, 0), cells[float64](c, 1), int(cells[int32](c, 2)[0]), cells[int32](c, 3)
 	var scratch []int
 	var x, y []byte
-	for row, err := range rows.Rows() {
-		if err != nil {
-			return err
-		}
-		a, b, bound := *row.GetValuePtr(0), *row.GetValuePtr(1), int((*row.GetValuePtr(2)).(int32))
-		var distance int
-		if text, ok := a.(string); ok {
-			distance = editDistance(text, b.(string), bound, &scratch)
-		} else {
-			x, y = appendDouble(x[:0], a.(float64)), appendDouble(y[:0], b.(float64))
-			distance = bandedDistance(x, y, bound, &scratch)
-		}
-		if err := row.SetResult(int32(distance)); err != nil {
-			return err
-		}
+	for row := range distances {
+		x, y = appendDouble(x[:0], a[row]), appendDouble(y[:0], b[row])
+		distances[row] = int32(bandedDistance(x, y, bound, &scratch))
 	}
-	return nil
 }
 
 // appendDouble prints as the dialect's OpText does.
@@ -81,19 +116,19 @@ func appendDouble(text []byte, f float64) []byte {
 	return strconv.AppendFloat(text, f, 'f', -1, 64)
 }
 
-func fitLayout(rows *duckdb.ChunkIteratorState) error {
-	var layout dateformat.Layout
-	for row, err := range rows.Rows() {
-		if err != nil {
-			return err
-		}
-		if layout.Lowest == "" { // the format is a constant
-			format, _ := dateformat.Parse(strings.Clone((*row.GetValuePtr(1)).(string)))
-			layout, _ = format.Layout()
-		}
-		if err := row.SetResult(layout.Passes((*row.GetValuePtr(0)).(string))); err != nil {
-			return err
-		}
+func areDigits(c chunk) {
+	text, digits := texts(c, 0), cells[bool](c, 1)
+	for row := range digits {
+		s := text(row)
+		digits[row] = s != "" && len(s) <= 300 && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
 	}
-	return nil
+}
+
+func fitLayout(c chunk) {
+	format, _ := dateformat.Parse(texts(c, 1)(0)) // checked when it was bound
+	layout, _ := format.Layout()
+	text, fits := texts(c, 0), cells[bool](c, 2)
+	for row := range fits {
+		fits[row] = layout.Passes(text(row))
+	}
 }

@@ -15,6 +15,7 @@ type Expr struct {
 	text   string // a leaf's SQL
 	column bool   // the leaf names a column of the FROM clause
 	query  *Select
+	rare   bool
 
 	// Cost is the work of this node alone, for each row.
 	Cost int
@@ -37,6 +38,13 @@ func Subquery(query *Select) *Expr { return &Expr{query: query} }
 // the program's own text: users' text goes in Text. Operands get the brackets that they need.
 func Format(template string, args ...*Expr) *Expr {
 	return &Expr{form: parseForm(template), args: args, Cost: 1}
+}
+
+// Rare marks x as computed for few rows, so that its uses are no reason to compute anything for all.
+func Rare(x *Expr) *Expr {
+	marked := Format("{0}", x)
+	marked.rare = true
+	return marked
 }
 
 // Join puts the separator between the args, and before and after around them.

@@ -2,18 +2,24 @@ package sqltree
 
 import "slices"
 
-// worthSharing is the least cost for which a subquery column is cheaper than computing twice.
-const worthSharing = 8
+// The least costs at which to share an expression.
+const (
+	// Worthwhile is where a subquery column is cheaper than computing twice.
+	Worthwhile = 8
+	// Necessary is where writing it out at each use could outgrow an engine's limits.
+	Necessary = 100
+)
 
-// Share moves each costly expression that the items use more than once into a subquery, so that it
+// Share moves each expression of the least cost that the items use more than once into a subquery, so that it
 // is written and computed once. newName names the columns and subqueries that this adds, and the
 // fence ends each such subquery. The WHERE clause stays on the innermost FROM clause.
-func (s *Select) Share(newName func() string, fence string) {
-	sh := sharing{uses: map[*Expr]int{}, names: map[*Expr]*Expr{}, replaced: map[*Expr]*Expr{}}
+func (s *Select) Share(leastCost int, newName func() string, fence string) {
+	sh := sharing{listed: map[*Expr]bool{}, uses: map[*Expr]int{}, names: map[*Expr]*Expr{}, replaced: map[*Expr]*Expr{}}
 	for _, item := range s.Items {
 		sh.count(item.Expr)
+		sh.list(item.Expr)
 	}
-	layers := sh.choose()
+	layers := sh.choose(leastCost)
 	for _, layer := range layers {
 		for _, e := range layer {
 			sh.names[e] = Column(newName())
@@ -37,6 +43,7 @@ func (s *Select) Share(newName func() string, fence string) {
 
 type sharing struct {
 	order    []*Expr // operands before their users
+	listed   map[*Expr]bool
 	uses     map[*Expr]int
 	names    map[*Expr]*Expr
 	replaced map[*Expr]*Expr
@@ -55,16 +62,25 @@ func (e *Expr) operands() []*Expr {
 }
 
 func (sh *sharing) count(e *Expr) {
-	if sh.uses[e]++; sh.uses[e] == 1 {
+	if sh.uses[e]++; sh.uses[e] == 1 && !e.rare {
 		for _, operand := range e.operands() {
 			sh.count(operand)
+		}
+	}
+}
+
+func (sh *sharing) list(e *Expr) {
+	if !sh.listed[e] {
+		sh.listed[e] = true
+		for _, operand := range e.operands() {
+			sh.list(operand)
 		}
 		sh.order = append(sh.order, e)
 	}
 }
 
 // choose picks what to share, in layers that each use only the ones before.
-func (sh *sharing) choose() (layers [][]*Expr) {
+func (sh *sharing) choose(leastCost int) (layers [][]*Expr) {
 	cost, depth := map[*Expr]int{}, map[*Expr]int{}
 	worthwhile := false
 	for _, e := range sh.order {
@@ -73,7 +89,7 @@ func (sh *sharing) choose() (layers [][]*Expr) {
 			cost[e] += cost[operand]
 			depth[e] = max(depth[e], depth[operand])
 		}
-		repeated := e.Shareable && sh.uses[e] > 1 && cost[e] >= worthSharing
+		repeated := e.Shareable && sh.uses[e] > 1 && cost[e] >= leastCost
 		if repeated || e.Pinned {
 			if depth[e] == len(layers) {
 				layers = append(layers, nil)

@@ -15,6 +15,7 @@ var dialect = &dialects.Dialect{
 		MaxAggregates:       300, // beyond this, planning is slow and generated code outgrows the JVM's limits
 		FinestDistinctError: 0.0040625,
 		FinestRankError:     0.0001,
+		SizesUnknown:        true,
 		Costs:               dialects.Costs{Scan: 4, Aggregate: 2, Key: 4, ExtraKey: 8},
 	},
 	Regex:     dialects.RegexFlavor{CodePoint: `\x{%x}`, Start: `\A`, End: `\z`, LookAround: true},
