@@ -1,8 +1,6 @@
 package dialects
 
 import (
-	"fmt"
-
 	"github.com/assay-dq/assay/dialects/sqltree"
 	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/metrics/dateformat"
@@ -18,10 +16,4 @@ func QuickDate(test func(*Lowerer, *metrics.Expr, dateformat.Layout) *sqltree.Ex
 		layout, _ := format.Layout()
 		return First(test(l, e, layout), Generic(l, e))
 	}
-}
-
-// WordTest puts the word's bytes into {0} of a template, and its Low, High and Signs, as signed numbers, into {1} to {3}.
-func WordTest(template string, bytes *sqltree.Expr, word dateformat.Word) *sqltree.Expr {
-	number := func(n uint64) *sqltree.Expr { return sqltree.Text(fmt.Sprint(int64(n))) }
-	return sqltree.Format(template, bytes, number(word.Low), number(word.High), number(word.Signs))
 }

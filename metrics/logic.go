@@ -128,6 +128,9 @@ func Case(args ...*Expr) (*Expr, error) {
 
 // Condition checks that x is true or false.
 func Condition(x *Expr) (*Expr, error) {
+	if x.Column != nil && x.Column.Truthy {
+		return Test(OpNe, x, Int(0)), nil
+	}
 	if x.Type.Kind != Boolean && x.Type.Kind != Null {
 		return nil, fmt.Errorf("%s, but a condition is needed, such as a comparison", describe(x))
 	}

@@ -14,6 +14,8 @@ type Column struct {
 	Synonyms []string
 	// Zoneless marks timestamps that carry no time zone.
 	Zoneless bool
+	// Truthy marks integers that the engine itself uses for true and false.
+	Truthy bool
 	// Field is the column's name in SQL, where the engine had to rename it.
 	Field string
 }

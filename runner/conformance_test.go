@@ -1,7 +1,6 @@
 package runner_test
 
 import (
-	"net/url"
 	"path/filepath"
 	"testing"
 
@@ -47,7 +46,7 @@ func TestConformanceAsReadOnlyUserOverBothProtocols(t *testing.T) {
 	data, withRows, withNone := conformance()
 	e := fixtures.Get(t, fixtures.ClickHouse)
 	full, empty := e.Load(t, data), e.Load(t, table(data.Columns))
-	reader := e.With(func(u *url.URL) { u.User = url.UserPassword("reader", "reader") })
+	reader := asReader(e)
 	for _, e := range []fixtures.Engine{e.OverHTTP(), reader, reader.OverHTTP()} {
 		measure(t, e, full, withRows)
 		measure(t, e, empty, withNone)

@@ -113,7 +113,7 @@ func (p *planner) setsToWeigh() (sets [][]*metrics.Expr) {
 		}
 		// A probe takes time too, so there must be a good deal to gain.
 		decisive = decisive || work > 2*p.groupingCost(len(c.inputs)) || groupings > 1 || slices.ContainsFunc(c.tasks, p.sketches)
-		if (counted || work > p.engine.Costs.ExtraKey) && len(sets) < mostProbed && len(c.inputs) <= 3 {
+		if (counted || work > min(p.engine.Costs.ExtraKey, p.groupingCost(len(c.inputs)))) && len(sets) < mostProbed && len(c.inputs) <= 3 {
 			sets = append(sets, c.inputs)
 		}
 	}

@@ -94,9 +94,12 @@ WHERE name = 'readonly' OR (name LIKE '%overflow_mode%' AND value != 'throw')
 			return fmt.Errorf("this user has %s = %s, with which ClickHouse returns partial results silently; use a profile without it", row[0], row[1])
 		}
 		c.serverIsUTC = slices.Contains([]string{"UTC", "Etc/UTC"}, row[2])
+		if row[1] != "1" {
+			c.settings = clickhouse.Settings{"max_query_size": 64 << 20} // the default is 256 kB
+		}
 		if row[1] == "0" {
 			// Level 2 forbids writing, but unlike 1 it leaves table functions such as s3 usable.
-			c.settings = clickhouse.Settings{"readonly": 2}
+			c.settings["readonly"] = 2
 		}
 	}
 	return nil

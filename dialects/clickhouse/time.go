@@ -71,8 +71,8 @@ func fitsLayout(l *dialects.Lowerer, e *metrics.Expr, layout dateformat.Layout) 
 		if word.Offset > 0 {
 			bytes = sqltree.Format(fmt.Sprintf("substring({0}, %d, 8)", word.Offset+1), bytes)
 		}
-		inRange := dialects.WordTest("bitAnd(bitOr({0} - {1}, {2} - {0}), {3}) = 0", sqltree.Format("byteSwap(reinterpretAsUInt64({0}))", bytes), word)
-		test = sqltree.Format("bitAnd({0}, {1})", test, inRange)
+		test = sqltree.Format(fmt.Sprintf("bitAnd({0}, bitAnd(bitOr({1} - %d, %d - {1}), %d) = 0)", word.Low, word.High, int64(word.Signs)),
+			test, sqltree.Format("byteSwap(reinterpretAsUInt64({0}))", bytes))
 	}
 	return test
 }

@@ -42,7 +42,7 @@ func column(name, native string, serverIsUTC bool) metrics.Column {
 		t.Kind = metrics.Other
 	}
 	return metrics.Column{
-		Name: name, Type: t, Native: native, Synonyms: []string{inner},
+		Name: name, Type: t, Native: native, Synonyms: []string{inner}, Truthy: base == "UInt8",
 		Zoneless: t.Kind == metrics.Timestamp && !strings.Contains(arguments, "'") && serverIsUTC,
 	}
 }

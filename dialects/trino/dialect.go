@@ -16,7 +16,7 @@ var dialect = &dialects.Dialect{
 		FinestDistinctError: 0.0040625,
 		FinestRankError:     0.0001,
 		SizesUnknown:        true,
-		Costs:               dialects.Costs{Scan: 4, Aggregate: 2, Key: 4, ExtraKey: 8},
+		Costs:               dialects.Costs{Scan: 12, Aggregate: 2, Key: 6, ExtraKey: 8},
 	},
 	Regex:     dialects.RegexFlavor{CodePoint: `\x{%x}`, Start: `\A`, End: `\z`, LookAround: true},
 	TypeName:  typeName,
@@ -45,7 +45,6 @@ var dialect = &dialects.Dialect{
 		metrics.OpAddMicros:     addMicros,
 		metrics.OpToZone:        dialects.Template("CAST(at_timezone(with_timezone({0}, 'UTC'), {text}) AS timestamp(6))"),
 
-		metrics.OpIsDate:         dialects.QuickDate(fitsLayout),
 		metrics.OpFingerprint:    fingerprint,
 		metrics.OpRoughDistinct:  dialects.Template("approx_distinct({0}, 0.01)"), // each exact count is a stage of its own
 		metrics.OpSum:            sum,
@@ -120,4 +119,24 @@ func sketchDistinct(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 func sketchQuantile(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	digest := l.Call("qdigest_agg", e, l.Lower(e.Args[0]), sqltree.Text("1"), l.Lower(metrics.Real(min(e.Values[0].Float(), 0.5))))
 	return sqltree.Format(fmt.Sprintf("value_at_quantile({0}, DOUBLE '%s')", e.Values[1]), digest)
+}
+
+// fingerprint mixes a hash of each part, which is cheaper than joining their bytes.
+func fingerprint(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	var mixed *sqltree.Expr
+	for _, x := range e.Args {
+		bits := "from_big_endian_64(xxhash64(to_utf8(CAST({0} AS varchar))))"
+		switch {
+		case x.Type.Kind == metrics.Float:
+			bits = "from_big_endian_64(xxhash64(to_ieee754_64({0})))"
+		case x.Type.Kind == metrics.Integer && (x.Op == metrics.OpColumn || x.Op == metrics.OpField):
+			bits = "from_big_endian_64(xxhash64(to_big_endian_64({0})))"
+		}
+		part := sqltree.Format("coalesce("+bits+", 0)", l.Lower(x))
+		if mixed != nil {
+			part = sqltree.Format("bitwise_xor(bitwise_right_shift({0}, 1), {1})", mixed, part)
+		}
+		mixed = part
+	}
+	return mixed
 }

@@ -1,0 +1,101 @@
+package runner_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/fixtures"
+	"github.com/assay-dq/assay/runner"
+)
+
+// onFiles writes files into a new folder, and measures the expressions on the path.
+func onFiles(t *testing.T, files map[string]string, path string, csv dialects.CSV, expressions ...string) *result.Job {
+	t.Helper()
+	j := jobOf(fixtures.Engine{}, "", checks.Scope{}, expressions...)
+	j.Dir, j.Connections, j.Sources[0].File, j.Sources[0].CSV = t.TempDir(), nil, path, csv
+	for name, text := range files {
+		writeFile(t, filepath.Join(j.Dir, name), text)
+	}
+	return run(t, j, runner.Options{})
+}
+
+func writeFile(t *testing.T, path, text string) {
+	t.Helper()
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	w := gzip.NewWriter(&out)
+	_, _ = w.Write([]byte(text)) // a buffer cannot fail
+	_ = w.Close()
+	return out.String()
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const clean = "id,name,amount,day\n1,Ada,1.5,2027-01-31\n2,\"Bo, jr\",2,2027-02-01\n3,,-1,\n"
+	want := values{"row_count()": "3", "sum(amount)": "2.5", "max(day)": `"2027-02-01"`, "null_values(name)": "1", "max_string(name)": "6", "sum(id)": "6"}
+	for name, text := range map[string]string{
+		"clean.csv":      clean,
+		"windows.CSV":    "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"semicolons.csv": strings.NewReplacer(", ", ", ", ",", ";").Replace(clean),
+		"tabs.tsv":       strings.NewReplacer(", ", ", ", ",", "\t").Replace(clean),
+		"title.csv":      "Sales report\n\n" + clean,
+		"capitals.csv":   "ID,Name,AMOUNT,Day" + clean[strings.Index(clean, "\n"):],
+		"gaps.csv":       strings.ReplaceAll(clean, "\n", "\n\n"),
+		"dates.csv":      strings.NewReplacer("2027-01-31", "31.01.2027", "2027-02-01", "01.02.2027").Replace(clean),
+		"packed.csv.gz":  gzipped(clean),
+		"lines.jsonl":    `{"id": 1, "name": "Ada", "amount": 1.5, "day": "2027-01-31"}` + "\n" + `{"id": 2, "name": "Bo, jr", "amount": 2, "day": "2027-02-01"}` + "\n" + `{"id": 3, "amount": -1}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantValues(t, onFiles(t, map[string]string{name: text}, name, dialects.CSV{}, keys(want)...), want)
+		})
+	}
+}
+
+func TestFoldersAndGlobsMatchColumnsByName(t *testing.T) {
+	files := map[string]string{"in/a.csv": "x,y\n1,10\n", "in/b.csv": "y,x\n20,2\n", "in/_SUCCESS": ""}
+	for _, path := range []string{"in", "in/*.csv"} {
+		wantValues(t, onFiles(t, files, path, dialects.CSV{}, "sum(x)", "sum(y)"), values{"sum(x)": "3", "sum(y)": "30"})
+	}
+}
+
+func TestALateCellIsNeverRoundedOrLost(t *testing.T) {
+	files := map[string]string{"t.csv": "a,b,zip\n" + strings.Repeat("1,1,01234\n", 50_000) + "1.5,n/a,1\n"}
+	want := values{"sum(a)": "50001.5", "casted_number(b)": "50000", "max_string(zip)": "5"}
+	wantValues(t, onFiles(t, files, "t.csv", dialects.CSV{}, keys(want)...), want)
+}
+
+func TestCSVOptions(t *testing.T) {
+	files := map[string]string{"t.txt": "note\nK\xf6ln|1,50\nNA|2,25\n"}
+	options := dialects.CSV{Delimiter: "|", Encoding: "latin-1", Header: new(false), Skip: new(1), Nulls: []string{"NA"}, Decimal: ",", Types: map[string]string{"column1": "decimal(5,2)"}}
+	want := values{"sum(column1)": `{"exactly": 3.75}`, "top_n(column0)": `[{"value": "Köln", "count": 1}]`}
+	wantValues(t, onFiles(t, files, "t.txt", options, keys(want)...), want)
+}
+
+func TestBadFilesNameTheirFault(t *testing.T) {
+	for text, complaint := range map[string]string{
+		"a,b\n1,2\n3,4,5\n6,7\n": "t.csv:3: the row does not have as many cells as the header",
+		"a,b\n1,2\n3,\"4\n5,6\n": "a quote is not closed",
+		"a,b\n1,K\xf6ln\n":       "t.csv:2: the text is not UTF-8; set csv.encoding",
+		"":                       "is empty",
+	} {
+		wantText(t, problems(onFiles(t, map[string]string{"t.csv": text}, "t.csv", dialects.CSV{}, "row_count()")), complaint)
+	}
+	wantText(t, problems(onFiles(t, map[string]string{"trips.csv": "a\n"}, "trip.csv", dialects.CSV{}, "row_count()")), `did you mean "trips.csv"?`)
+	ambiguous := onFiles(t, map[string]string{"t.csv": "id,day\n1,01/02/2027\n"}, "t.csv", dialects.CSV{}, "row_count()")
+	wantText(t, fmt.Sprint(ambiguous.Notes), "could have the day or the month first")
+}

@@ -1,0 +1,83 @@
+package runner_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/fixtures"
+	"github.com/assay-dq/assay/runner"
+)
+
+const largeTable = 300_000
+
+// planOf returns the choices of a table's plan, and how often it is scanned.
+func planOf(t *testing.T, e fixtures.Engine, table string, want values) (choices string, scans int) {
+	t.Helper()
+	res, err := runner.Plan(t.Context(), jobOf(e, table, checks.Scope{}, keys(want)...), runner.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, q := range res.Queries {
+		choices, scans = choices+strings.Join(q.Choices, "\n")+"\n", scans+q.Scans
+	}
+	return choices, scans
+}
+
+// The first rows mislead the probe in each way that they can.
+func TestMisleadingEvidenceChangesNoValue(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		text, float := e.NativeType("text"), e.NativeType("float")
+		// The rows are written in the order of i.
+		name := e.Create(t, fmt.Sprintf(`AS SELECT
+			CAST(CASE WHEN i < 150000 THEN i %% 3 ELSE i END AS %[1]s) AS unique_later,
+			CAST(CASE WHEN i < 150000 THEN i ELSE 7 END AS %[1]s) AS repeated_later,
+			CASE WHEN i = 299999 THEN CAST('NaN' AS %[2]s) WHEN i = 299998 THEN CAST('Infinity' AS %[2]s) ELSE CAST(1 AS %[2]s) END AS nan_later
+			FROM %[3]s ORDER BY i`, text, float, e.Series(largeTable)))
+		if e.Name == fixtures.Postgres {
+			e.Exec(t, "ANALYZE "+name)
+		}
+		want := values{
+			`regex_match(unique_later, regex = '^[12]\d*$')`: "250000", "max(unique_later)": "299999.0", "casted_number(unique_later)": "300000",
+			"duplicate_values(repeated_later)": "150000", "distinct_values(repeated_later)": "150000",
+			"sum(nan_later)": "299998.0", "null_values(nan_later)": "1", "max(nan_later)": `"Infinity"`,
+		}
+		measure(t, e, name, want)
+		if choices, _ := planOf(t, e, name, want); e.Name != fixtures.Trino { // whose first rows may be any
+			wantText(t, choices, "weigh: once for each distinct value of", "sift: ")
+		}
+	})
+}
+
+func TestNaNInALargeTableIsFoundAndRechecked(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		float := e.NativeType("float")
+		name := e.Create(t, fmt.Sprintf("AS SELECT CAST(i AS %[1]s) AS clean, CASE WHEN i = 5 THEN CAST('NaN' AS %[1]s) ELSE CAST(i AS %[1]s) END AS x FROM %s", float, e.Series(largeTable)))
+		res := measure(t, e, name, values{"max(x)": "299999.0", "null_values(x)": "1", "max(clean)": "299999.0"})
+		if again := sent(res, "recheck"); len(again) != 1 || strings.Contains(again[0], "clean") {
+			t.Errorf("want one more statement, for x alone: %q", again)
+		}
+	}, fixtures.Postgres, fixtures.ClickHouse, fixtures.DuckDB)
+}
+
+func TestAViewIsReadNoMoreThanItMustBe(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		view := e.NewName(t, "VIEW")
+		e.Exec(t, fmt.Sprintf("CREATE VIEW %s AS SELECT CAST(i %% 3 AS %s) AS a, CAST(i %% 5 AS %[2]s) AS b FROM %s", view, e.NativeType("text"), e.Series(largeTable)))
+		want := values{`regex_match(a, regex = '[12]')`: "200000", "sum(b)": "600000.0"}
+		if choices, scans := planOf(t, e, view, want); scans != 1 {
+			t.Errorf("%d scans, want 1: %s", scans, choices)
+		}
+		measure(t, e, view, want)
+	})
+}
+
+func TestEqualAggregatesAreComputedOnce(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		res := measure(t, e, e.Load(t, sales), values{"sum(id)": "14", "avg(id)": "2.8", "SUM_NUMBER( id )": "14", "count(id)": "5"})
+		if sql := sent(res, "metrics")[0]; strings.Count(sql, "sum") != 1 {
+			t.Errorf("want one sum in %s", sql)
+		}
+	})
+}
