@@ -37,7 +37,7 @@ func (p Place) Wrap(err error) error {
 	if p.Line > 0 {
 		prefix = fmt.Sprintf("%s:%d: ", p.File, p.Line)
 	}
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only a list at the top is split
+	if joined, ok := err.(interface{ Unwrap() []error }); ok { // only a list at the top is split
 		return errors.Join(metrics.Map(joined.Unwrap(), p.Wrap)...)
 	}
 	if _, ok := err.(placed); ok { //nolint:errorlint // the cause of a dependency keeps its own place
@@ -71,7 +71,7 @@ func Problems(err error) (messages []string) {
 	if err == nil {
 		return nil
 	}
-	joined, ok := err.(interface{ Unwrap() []error }) //nolint:errorlint // only a list at the top is split
+	joined, ok := err.(interface{ Unwrap() []error }) // only a list at the top is split
 	if !ok {
 		return []string{strings.Join(strings.FieldsFunc(err.Error(), func(r rune) bool { return r == '\n' }), "; ")}
 	}

@@ -102,7 +102,7 @@ func (s *Suite) notes() (notes []result.Note) {
 	const empty = "the source is empty: it has no rows"
 	var filtered []*series
 	s.all().measured(func(m *series) {
-		switch hasRows := len(m.readings) > 0 && (len(m.by) > 0 || m.readings[""].Rows != 0); {
+		switch hasRows := len(m.readings) > 0 && (len(m.by) > 0 || !m.readings[""].Empty); {
 		case m.err != nil || hasRows:
 		case m.scope.Where == "":
 			add(m.request.Source, empty)

@@ -14,6 +14,7 @@ const (
 	CoMoments                      // Spread of two operands that are present together
 
 	Frequencies    // Copies of tuples; all-missing ones count only if Param is true
+	Repeats        // the same, but only Repeated and Surplus, which may take a scan less
 	Distinct       // Estimate of the distinct values, with at most that standard Error
 	Grid           // Tally of the distinct values at min + k·Param
 	Shape          // Spread, up to M4

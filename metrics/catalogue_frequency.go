@@ -16,30 +16,30 @@ var frequencyMetrics = []*Definition{
 		Name: "distinct_values", takes: anyColumns,
 		Summary: "Different tuples. All-missing tuples are left out; elsewhere missing equals missing.",
 		Example: "distinct_values(vendor) <= 3",
-		build:   copies(func(c Copies) int64 { return c.Distinct }),
+		build:   copies(Frequencies, func(c Copies) int64 { return c.Distinct }),
 	},
 	{
 		Name: "duplicate_values", takes: anyColumns,
 		Summary: "Copies of each tuple beyond its first. All-missing tuples are left out.",
 		Example: "duplicate_values(trip_id) = 0",
-		build:   copies(func(c Copies) int64 { return c.Surplus }),
+		build:   copies(Repeats, func(c Copies) int64 { return c.Surplus }),
 	},
 	{
 		Name: "unique_values", takes: anyColumns,
 		Summary: "Values that occur exactly once.", Example: "unique_values(trip_id) = row_count()",
-		build: copies(func(c Copies) int64 { return c.Distinct - c.Repeated }),
+		build: copies(Frequencies, func(c Copies) int64 { return c.Distinct - c.Repeated }),
 	},
 	{
 		Name: "repeated_values", takes: anyColumns,
 		Summary: "Values that occur more than once.", Example: "repeated_values(trip_id) = 0",
-		build: copies(func(c Copies) int64 { return c.Repeated }),
+		build: copies(Repeats, func(c Copies) int64 { return c.Repeated }),
 	},
 	{
 		Name: "duplicate_rows", takes: noColumns,
 		Summary: "Copies of each whole row beyond its first, all-missing rows included.", Example: "duplicate_rows() = 0",
 		build: func(c *call) formula {
 			columns := Map(c.Schema, func(column Column) *Expr { return ColumnRef(&column) })
-			rows := need[Copies](c, Aggregate{Kind: Frequencies, Args: columns, Param: BoolValue(true)})
+			rows := need[Copies](c, Aggregate{Kind: Repeats, Args: columns, Param: BoolValue(true)})
 			return formula{CountType, func(s States) Value { return IntValue(rows.In(s).Surplus) }}
 		},
 	},
@@ -84,9 +84,9 @@ var frequencyMetrics = []*Definition{
 // TopValue returns the value of top_n.
 func TopValue(entries []Frequent) Value { return Value{Ranking, entries} }
 
-func copies(part func(Copies) int64) func(*call) formula {
+func copies(kind AggregateKind, part func(Copies) int64) func(*call) formula {
 	return func(c *call) formula {
-		tuples := need[Copies](c, Aggregate{Kind: Frequencies, Args: c.cells})
+		tuples := need[Copies](c, Aggregate{Kind: kind, Args: c.cells})
 		return formula{CountType, func(s States) Value { return IntValue(part(tuples.In(s))) }}
 	}
 }

@@ -54,7 +54,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"semicolons.csv": strings.NewReplacer(", ", ", ", ",", ";").Replace(clean),
 		"tabs.tsv":       strings.NewReplacer(", ", ", ", ",", "\t").Replace(clean),
 		"title.csv":      "Sales report\n\n" + clean,
-		"capitals.csv":   "ID,Name,AMOUNT,Day" + clean[strings.Index(clean, "\n"):],
+		"capitals.csv":   strings.Replace(clean, "id,name,amount,day", "ID,Name,AMOUNT,Day", 1),
 		"gaps.csv":       strings.ReplaceAll(clean, "\n", "\n\n"),
 		"dates.csv":      strings.NewReplacer("2027-01-31", "31.01.2027", "2027-02-01", "01.02.2027").Replace(clean),
 		"packed.csv.gz":  gzipped(clean),

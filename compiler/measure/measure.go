@@ -38,8 +38,8 @@ type Reading struct {
 	Segment     []metrics.Value
 	Value       metrics.Value
 	Approximate bool
-	// Rows is how many rows were measured; −1 if the metric reads none.
-	Rows    int64
+	// Empty says that the metric reads rows, and there were none.
+	Empty   bool
 	Skipped []Skipped
 }
 
@@ -132,9 +132,9 @@ func (b *batch) measurement(r *Request) Measurement {
 	}
 	readings, states := map[string]*Reading{}, map[string]metrics.States{}
 	if len(r.Metric.Aggregates) == 0 {
-		readings[""] = &Reading{Rows: -1}
-	} else if len(r.By) == 0 {
 		readings[""] = &Reading{}
+	} else if len(r.By) == 0 {
+		readings[""] = &Reading{Empty: true}
 	}
 	aggregates := slices.Clone(r.Metric.Aggregates)
 	for _, gap := range r.Metric.Gaps {
@@ -145,7 +145,7 @@ func (b *batch) measurement(r *Request) Measurement {
 	for _, a := range aggregates {
 		for id, outcome := range b.outcomes[plan.Need{Aggregate: a, Filter: r.Filter}.Key()] {
 			if states[id] == nil {
-				readings[id], states[id] = &Reading{Segment: outcome.Segment, Rows: outcome.Rows}, metrics.States{}
+				readings[id], states[id] = &Reading{Segment: outcome.Segment}, metrics.States{}
 			}
 			states[id][a.Key()] = outcome.State
 		}

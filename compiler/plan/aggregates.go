@@ -45,7 +45,7 @@ func (b *builder) task(t *task) reader {
 		r.state = oneRow(b.moments(args[0], filter, t.kind() == metrics.Shape))
 	case metrics.CoMoments:
 		r.state = oneRow(b.coMoments(args[0], args[1], filter))
-	case metrics.Frequencies:
+	case metrics.Frequencies, metrics.Repeats:
 		r.state = oneRow(b.frequencies(t))
 	case metrics.Grid:
 		r.state = oneRow(b.grid(args[0], t.Aggregate.Param))

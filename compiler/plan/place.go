@@ -76,8 +76,8 @@ func (p *planner) sketches(t *task) bool {
 
 // passFor returns the grouped pass that a task needs.
 func (p *planner) passFor(t *task) *pass {
-	g := &pass{filter: t.Filter, tasks: []*task{t}, fixed: t.kind() == metrics.Frequencies || t.kind() == metrics.Top}
-	if t.kind() == metrics.Frequencies && (len(t.args) > 1 || t.Aggregate.Param.True()) {
+	g := &pass{filter: t.Filter, tasks: []*task{t}, fixed: t.countsCopies() || t.kind() == metrics.Top}
+	if t.countsCopies() && (len(t.args) > 1 || t.Aggregate.Param.True()) {
 		g.keys = metrics.Map(t.args, metrics.Present) // within a tuple, NaN equals NULL
 	} else {
 		g.keys = []*metrics.Expr{valueKey(t.args[0], g.fixed || t.kind() == metrics.Distinct)}

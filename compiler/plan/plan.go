@@ -80,12 +80,10 @@ type reader struct {
 	sentinels []func(row []metrics.Value) bool
 }
 
-// Outcome is one need's result in one segment.
+// Outcome is one need's result in a segment where some rows pass its filter.
 type Outcome struct {
 	Segment []metrics.Value
 	State   any
-	// Rows is how many rows of the segment pass the need's filter.
-	Rows int64
 }
 
 // SegmentID identifies a segment, whatever the types of its values.
@@ -106,8 +104,8 @@ func (s *Statement) Read(rows [][]metrics.Value) (outcomes []map[string]Outcome,
 	return metrics.Map(s.readers, func(r reader) map[string]Outcome {
 		found := map[string]Outcome{}
 		for id, rows := range bySegment {
-			if n := r.rows(rows[0]); n > 0 {
-				found[id] = Outcome{rows[0][:s.segmentColumns], r.state(rows), n}
+			if r.rows(rows[0]) > 0 {
+				found[id] = Outcome{rows[0][:s.segmentColumns], r.state(rows)}
 			}
 		}
 		return found
@@ -143,6 +141,10 @@ type task struct {
 }
 
 func (t *task) kind() metrics.AggregateKind { return t.Aggregate.Kind }
+
+func (t *task) countsCopies() bool {
+	return t.kind() == metrics.Frequencies || t.kind() == metrics.Repeats
+}
 
 func newPlanner(batch Batch, engine dialects.Capabilities, options Options) *planner {
 	p := &planner{Batch: batch, engine: engine, options: options}

@@ -16,7 +16,7 @@ import (
 func (p *planner) siftable(g *pass) bool {
 	slow := len(g.keys) > 1 || g.keys[0].Type.Kind == metrics.Text || p.engine.SlowLargeGroups || p.options.Rules[Sift]
 	return slow && len(p.By) == 0 && p.options.allows(Sift) && len(hashable(g.keys)) > 0 &&
-		!slices.ContainsFunc(g.tasks, func(t *task) bool { return t.kind() != metrics.Frequencies })
+		!slices.ContainsFunc(g.tasks, func(t *task) bool { return !t.countsCopies() })
 }
 
 func hashable(keys []*metrics.Expr) []*metrics.Expr {
@@ -70,6 +70,11 @@ func (b *builder) siftInput() {
 	hash := fingerprint(b.pass.sieve)
 	hashes, rows := &dialects.Query{Table: b.Table, Where: b.input.Where}, &dialects.Query{Table: b.Table, Where: b.input.Where}
 	output(hashes, "h", hash)
+	if !b.pass.countsTuples() { // then it matters only whether there are any
+		output(rows, "one", metrics.Int(1))
+		rows.Limit = 1
+		rows = &dialects.Query{From: rows}
+	}
 	output(rows, "n", aggregate(metrics.OpCount, metrics.CountType, nil))
 	b.sets = map[string]dialects.Set{rowsSet: {Query: rows}}
 	b.input.Sets = map[string]dialects.Set{repeatedSet: {Query: hashes, RepeatedAmong: b.options.Evidence.size()}}
@@ -78,11 +83,15 @@ func (b *builder) siftInput() {
 	b.input.Where = metrics.And(b.input.Where, metrics.Or(repeats, metrics.And(missing...)))
 }
 
-// siftedOut counts the rows that the pass did not group.
+func (g *pass) countsTuples() bool {
+	return slices.ContainsFunc(g.tasks, func(t *task) bool { return t.kind() == metrics.Frequencies })
+}
+
+// siftedOut counts the rows that the pass did not group. Unless it counts tuples, it stops at one.
 func (b *builder) siftedOut() func([]metrics.Value) int64 {
 	if b.pass.sieve == nil {
 		return func([]metrics.Value) int64 { return 0 }
 	}
 	all, kept := b.out(metrics.New(metrics.Expr{Op: metrics.OpScalar, Type: metrics.CountType, Text: rowsSet})), b.count(nil)
-	return func(row []metrics.Value) int64 { return all.in(row).Int() - kept.in(row).Int() }
+	return func(row []metrics.Value) int64 { return max(all.in(row).Int()-kept.in(row).Int(), 0) }
 }

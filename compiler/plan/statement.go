@@ -49,7 +49,7 @@ func (p *planner) statements(g *pass) (all []*Statement) {
 			s.Choices = append(s.Choices, AssumeFinite+": cheap metrics skip their tests for NaN and infinity, and are computed again if there are any")
 		}
 		if g.sieve != nil {
-			s.Scans = 3
+			s.Scans = map[bool]int{false: 2, true: 3}[g.countsTuples()]
 		}
 		if g.fused && len(p.By) == 0 {
 			s.Purpose = Fused

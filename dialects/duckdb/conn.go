@@ -80,6 +80,7 @@ func (c *conn) Query(ctx context.Context, query string, row func([]any) error) e
 
 var (
 	errorKind    = regexp.MustCompile(`^[A-Za-z ]+ Error: `)
+	blankLine    = regexp.MustCompile(`Original Line: \s+\nExpected Number`)
 	quotedSQL    = regexp.MustCompile(`(?s)\s*LINE \d+:.*`)
 	csvComplaint = regexp.MustCompile(`(?s)CSV Error on Line: (\d+)\nOriginal Line: .*?\n(Expected Number|Value with|Invalid unicode|Maximum line)([^\n]*).*?\n  file = ([^\n]*)`)
 )
@@ -94,7 +95,13 @@ func tidy(message string) string {
 			"Invalid unicode": `the text is not UTF-8; set csv.encoding, such as "latin-1" or "utf-16"`,
 			"Maximum line":    "the row is longer than 2 MB; look for a quote that is not closed",
 		}[parts[2]]
+		if blankLine.MatchString(message) {
+			cause = "the line holds only spaces; remove them"
+		}
 		return fmt.Sprintf("%s:%s: %s", parts[4], parts[1], strings.Replace(cause, " Found: ", " wanted, found ", 1))
+	}
+	if strings.Contains(message, "CSV Parser state machine reached an invalid state") {
+		return "the file mixes Windows and Unix line ends, or has a stray quote; save it again with one kind of line end"
 	}
 	message, _, _ = strings.Cut(message, "\nPossible fixes:")
 	return strings.Join(strings.Fields(quotedSQL.ReplaceAllString(errorKind.ReplaceAllString(message, ""), "")), " ")

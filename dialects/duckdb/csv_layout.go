@@ -157,7 +157,7 @@ func detectLayout(path string, options dialects.CSV) (layout, error) {
 	l.names = make([]string, len(first.cells))
 	if l.header {
 		l.sample = l.sample[1:]
-		l.names = metrics.Map(first.cells, func(name string) string { return strings.TrimSpace(name) })
+		l.names = metrics.Map(first.cells, strings.TrimSpace)
 		l.padded = len(first.cells) > 1 && !slices.ContainsFunc(first.cells[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
 	}
 	return l, nil

@@ -115,7 +115,7 @@ func (l *locator) pair(table *spot) {
 func (l *locator) value(at *spot) {
 	closer := map[string]string{"[": "]", "{": "}"}[l.token]
 	if l.advance(); closer == "" {
-		for l.token != "" && !strings.Contains("\n,]}#", l.token[:1]) { // a number or a time is several tokens
+		for l.token != "" && !strings.ContainsAny(l.token[:1], "\n,]}#") { // a number or a time is several tokens
 			l.advance()
 		}
 		return
