@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/compiler/bind"
 	"github.com/assay-dq/assay/compiler/measure"
 	"github.com/assay-dq/assay/compiler/syntax"
@@ -16,8 +17,9 @@ import (
 
 // Suite is a job's metrics and checks, compiled. A mistake in one is kept as its error, and the rest still work.
 type Suite struct {
-	vars    syntax.Variables
-	sources []*Source
+	vars     syntax.Variables
+	sources  []*Source
+	hasStore bool
 
 	named   map[*Metric]*series
 	pending []*Metric // the named metrics being compiled, outermost first
@@ -25,11 +27,13 @@ type Suite struct {
 
 	reported []*series // the metrics to list, named ones first
 	checks   []*check
+	omitted  []result.Note
+	gone     []error // the tables that a pattern no longer matches
 }
 
 // Compile binds the selected sources' metrics and checks, and the checks across those sources.
-func Compile(sources []*Source, across []*Check, vars syntax.Variables) *Suite {
-	s := &Suite{vars: vars, sources: sources, named: map[*Metric]*series{}, inline: map[string]*series{}}
+func Compile(sources []*Source, across []*Check, vars syntax.Variables, hasStore bool) *Suite {
+	s := &Suite{vars: vars, hasStore: hasStore, sources: sources, named: map[*Metric]*series{}, inline: map[string]*series{}}
 	for _, source := range sources {
 		if !source.Selected {
 			continue
@@ -44,12 +48,38 @@ func Compile(sources []*Source, across []*Check, vars syntax.Variables) *Suite {
 			s.expression(source, definition)
 		}
 	}
+	s.omit()
 	for _, definition := range across {
 		if s.selects(definition) {
 			s.checks = append(s.checks, s.check(nil, definition))
 		}
 	}
 	return s
+}
+
+// omit drops what does not fit an optional source. What fits none of its group stays an error, as it may be misspelt.
+func (s *Suite) omit() {
+	groups, fits, left := map[string]string{}, map[string]bool{}, map[string][]string{}
+	for _, source := range s.sources {
+		groups[source.Name] = source.Optional
+	}
+	identity := func(m *series) string { return fmt.Sprintf("%q %q %d", groups[m.source], m.id, m.scope.Place.Line) }
+	for _, m := range s.roots() {
+		fits[identity(m)] = fits[identity(m)] || m.err == nil
+	}
+	omits := func(m *series) bool {
+		omitted := groups[m.source] != "" && errors.Is(m.err, bind.ErrNoColumn) && fits[identity(m)]
+		if omitted {
+			left[m.source] = append(left[m.source], m.id)
+		}
+		return omitted
+	}
+	s.reported, s.checks = slices.DeleteFunc(s.reported, omits), slices.DeleteFunc(s.checks, func(c *check) bool { return omits(c.series) })
+	for _, source := range s.sources {
+		if ids := left[source.Name]; len(ids) > 0 {
+			s.omitted = append(s.omitted, result.Note{Source: source.Name, Message: "left out for a missing column: " + strings.Join(ids, "; ")})
+		}
+	}
 }
 
 // selects reports whether a check across sources names a selected one, or none that exists.
@@ -157,8 +187,15 @@ func (f formula) call(n *syntax.Node) (*metrics.Expr, error) {
 	switch {
 	case spelling.Fold(n.Name) == "sql":
 		return nil, errors.New("sql works on rows, so it goes inside a metric, as in count_if(sql('...'))")
+	case lookupHistory(n.Name) != nil:
+		h, err := f.history(lookupHistory(n.Name), n)
+		if err != nil {
+			return nil, err
+		}
+		h.id, h.normalised, h.inline = n.Text, n.Normalised(), true
+		return f.field(n.String(), h)
 	case !bind.IsMetric(n):
-		return nil, bind.UnknownFunction(n)
+		return nil, bind.UnknownFunction(n, metrics.Map(HistoryFunctions, func(f *HistoryFunction) string { return f.Name })...)
 	}
 	source, err := f.suite.sourceOf(n, f.owner)
 	if err != nil {
@@ -169,7 +206,9 @@ func (f formula) call(n *syntax.Node) (*metrics.Expr, error) {
 	// An error is compiled anew at each use, so that it names that use's place.
 	if known := f.suite.inline[key]; known == nil || known.err != nil && known.scope.Place.Line != f.scope.Place.Line {
 		measured := f.suite.call(f.owner, n, f.scope)
-		measured.source, measured.id, measured.inline = source.Name, text, true
+		bare := *n
+		bare.Qualifier = nil
+		measured.source, measured.id, measured.normalised, measured.inline = source.Name, text, bare.Normalised(), true
 		f.suite.inline[key] = measured
 	}
 	return f.field(n.String(), f.suite.inline[key])
@@ -197,19 +236,32 @@ func (s *Suite) call(owner *Source, n *syntax.Node, scope Scope) *series {
 	measured := &series{scope: scope}
 	source, err := s.sourceOf(n, owner)
 	if err == nil {
-		err = measured.bindCall(source, n)
+		err = measured.bindCall(source, n, func(column *syntax.Node) (*bind.Source, error) { return s.referenced(column, source) })
 	}
 	measured.err = scope.Place.Wrap(err)
 	return measured
 }
 
-func (s *series) bindCall(source *Source, n *syntax.Node) error {
+// referenced returns the rows of a column that a source's metric references.
+func (s *Suite) referenced(column *syntax.Node, from *Source) (*bind.Source, error) {
+	source, err := s.sourceOf(column, from)
+	if err != nil {
+		return nil, err
+	}
+	rows, session, err := source.Open()
+	if _, own, _ := from.Open(); err == nil && own != session {
+		err = fmt.Errorf("%s is on another connection than %s, so it cannot be referenced", source.Name, from.Name)
+	}
+	return rows, err
+}
+
+func (s *series) bindCall(source *Source, n *syntax.Node, sourceOf func(*syntax.Node) (*bind.Source, error)) error {
 	rows, session, err := source.Open()
 	if err != nil {
 		return err
 	}
 	request := &measure.Request{Source: source.Name, Name: n.Text, Table: rows.Table, Where: rows.Where, MaxSegments: source.MaxSegments}
-	if request.Metric, err = rows.Metric(n); err == nil {
+	if request.Metric, err = rows.Metric(n, sourceOf); err == nil {
 		err = session.Supports(request.Metric)
 	}
 	errs := []error{err}
@@ -232,6 +284,6 @@ func (s *series) bindCall(source *Source, n *syntax.Node) error {
 	if len(request.Metric.Aggregates) == 0 { // the schema is the same in every segment
 		request.By, s.by = nil, nil
 	}
-	s.request, s.session, s.typ = request, session, request.Metric.Type
+	s.request, s.session, s.typ, s.rows, s.samples = request, session, request.Metric.Type, rows, source.Samples
 	return nil
 }

@@ -111,6 +111,8 @@ type Check struct {
 	Expect       string `toml:"expect,short,required"`
 	Severity     string `toml:"severity" choices:"fail,warn"`
 	AllowSkipped bool   `toml:"allow_skipped"`
+	Failing      string `toml:"failing" choices:"counted,uncounted"`
+	Vanished     string `toml:"vanished" choices:"judge,ignore"`
 	Scope
 }
 
@@ -124,6 +126,10 @@ type Source struct {
 	// Selected says that its metrics and checks are to be run. Otherwise they only serve others'.
 	Selected    bool
 	MaxSegments int
+	Samples     int
+	// Optional, if set, names the group of sources among which each metric and check need fit only one.
+	// In the others, those that use a missing column are left out.
+	Optional string
 	// Open connects to it. Each call gives the same answer.
 	Open func() (*bind.Source, *measure.Session, error)
 }

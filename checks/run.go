@@ -64,8 +64,18 @@ func (s *Suite) Plan(ctx context.Context) (queries []result.Query) {
 	return queries
 }
 
-// Run measures and judges, and adds the metrics, checks and notes to the result.
-func (s *Suite) Run(ctx context.Context, into *result.Job) {
+// Options are what a run has beside its sources.
+type Options struct {
+	// History may be nil. Points is how many earlier verdicts to add to each new one.
+	History  History
+	Points   int
+	Patterns []Pattern
+	// FailingRows, if set, gets all the failing rows of each check that has some.
+	FailingRows RowFiles
+}
+
+// Run measures and judges. It adds the metrics, checks, notes and errors to the result, and returns what to store.
+func (s *Suite) Run(ctx context.Context, into *result.Job, options Options) []Record {
 	for _, c := range s.checks {
 		c.measured(func(m *series) { m.request.Examples = m.request.Examples || !c.AllowSkipped })
 	}
@@ -77,17 +87,32 @@ func (s *Suite) Run(ctx context.Context, into *result.Job) {
 			}
 		})
 	}
+	historyErr := s.recall(ctx, options)
 	wg.Wait()
 
 	listed := slices.Clone(s.reported)
-	s.all().measured(func(m *series) {
+	s.all().walk(func(m *series) {
 		if m.inline {
 			listed = append(listed, m)
 		}
 	})
 	into.Metrics = slices.Concat(metrics.Map(listed, (*series).results)...)
-	into.Checks = slices.Concat(metrics.Map(s.checks, (*check).verdicts)...)
-	into.Notes = append(into.Notes, s.notes()...)
+	errs := make([]error, len(s.checks))
+	for i, c := range s.checks {
+		c.judged = c.verdicts()
+		if all := c.culprits(); len(all) > 0 {
+			wg.Go(func() {
+				if c.sample(ctx, all); options.FailingRows != nil {
+					errs[i] = c.export(ctx, all, options.FailingRows)
+				}
+			})
+		}
+	}
+	wg.Wait()
+	into.Checks = slices.Concat(metrics.Map(s.checks, func(c *check) []result.Check { return c.judged })...)
+	into.Notes = slices.Concat(into.Notes, s.notes(), s.omitted)
+	into.AddErrors(Problems(errors.Join(slices.Concat(errs, s.gone, []error{historyErr})...))...)
+	return s.records(listed, options)
 }
 
 // notes points out the sources and filters that had no rows, as zero counts pass on them,

@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/compiler/bind"
 	"github.com/assay-dq/assay/compiler/measure"
 	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/metrics"
@@ -18,8 +20,10 @@ type series struct {
 	source string
 	id     string
 	inline bool
-	scope  Scope
-	typ    metrics.Type
+	// normalised is an inline series' text in the form that history knows it by.
+	normalised string
+	scope      Scope
+	typ        metrics.Type
 	// by names the segments' columns. It is empty for a series with one value.
 	by  []string
 	err error
@@ -27,9 +31,12 @@ type series struct {
 	// A series is either measured in an engine,
 	request  *measure.Request
 	session  *measure.Session
+	rows     *bind.Source
+	samples  int
 	readings map[string]measure.Reading
-	// or a formula over others.
+	// or a formula over others, or a history function of one.
 	formula  *metrics.Expr
+	trend    *trend
 	operands []operand
 
 	points   map[string]point
@@ -50,6 +57,9 @@ type point struct {
 	skipped     []measure.Skipped
 	// absent says that the segment has no rows for some metric in it.
 	absent bool
+	// short says why a history function in it has no value yet, and void that some other part has none.
+	short string
+	void  bool
 }
 
 func (p point) skippedCells() (n int64) {
@@ -116,22 +126,23 @@ func (s *series) record(m measure.Measurement) {
 	}
 }
 
-// settle gives a formula its operands' errors, and every segment that any of them has.
+// settle gives a formula its operands' errors, and every segment that any of them has or that it expects.
 func (s *series) settle() {
-	if s.settled || s.formula == nil || s.err != nil {
+	if s.settled || s.request != nil || s.err != nil {
 		return
 	}
 	s.settled = true
-	all := map[string]result.Segment{}
+	all, segments := map[string]result.Segment{}, s.segments
 	for _, o := range s.operands {
 		if o.settle(); o.err != nil {
 			s.err = errors.Join(s.err, o.err)
 		}
-		for _, segment := range o.segments {
-			if len(segment) == len(s.by) {
-				own, id := s.project(segment)
-				all[id] = own
-			}
+		segments = append(segments, o.segments...)
+	}
+	for _, segment := range segments {
+		if len(segment) == len(s.by) {
+			own, id := s.project(segment)
+			all[id] = own
 		}
 	}
 	if len(s.by) == 0 {
@@ -145,29 +156,49 @@ func (s *series) settle() {
 // at returns the value in a segment. One that the series lacks counts as having no rows.
 func (s *series) at(segment result.Segment) point {
 	_, id := s.project(segment)
-	if p, ok := s.points[id]; ok {
-		return p
-	}
-	var p point
-	if s.request == nil {
-		p = s.evaluate(s.formula, segment)
-	} else if reading, ok := s.readings[id]; ok {
-		p = point{value: reading.Value, approximate: reading.Approximate, skipped: reading.Skipped}
-	} else {
-		p = point{value: s.request.Metric.Value(nil), absent: true}
-	}
 	if s.points == nil {
 		s.points = map[string]point{}
 	}
-	s.points[id] = p
-	return p
+	if _, known := s.points[id]; !known {
+		s.points[id] = s.compute(segment, nil)
+	}
+	return s.points[id]
+}
+
+// supposing is at, as if some metrics had other values. It adds what it works out to them.
+func (s *series) supposing(segment result.Segment, changed map[*series]metrics.Value) point {
+	switch _, known := changed[s]; {
+	case known:
+	case changed == nil, s.request != nil, s.trend != nil && !s.trend.compares:
+		return s.at(segment)
+	default:
+		changed[s] = s.compute(segment, changed).value
+	}
+	return point{value: changed[s]}
+}
+
+func (s *series) compute(segment result.Segment, changed map[*series]metrics.Value) point {
+	own, id := s.project(segment)
+	switch reading, measured := s.readings[id]; {
+	case s.trend != nil && s.trend.compares:
+		return s.trend.at(own, s.trend.metric.supposing(segment, changed))
+	case s.trend != nil:
+		return s.trend.at(own, point{})
+	case s.request == nil:
+		return s.evaluate(s.formula, segment, changed)
+	case measured:
+		return point{value: reading.Value, approximate: reading.Approximate, skipped: reading.Skipped, void: reading.Value.Missing()}
+	}
+	value := s.request.Metric.Value(nil)
+	return point{value: value, absent: true, void: value.Missing()}
 }
 
 // evaluate computes the series' formula, or a part of it.
-func (s *series) evaluate(formula *metrics.Expr, segment result.Segment) (p point) {
+func (s *series) evaluate(formula *metrics.Expr, segment result.Segment, changed map[*series]metrics.Value) (p point) {
 	p.value = metrics.Evaluate(formula, func(field *metrics.Expr) metrics.Value {
-		part := s.operands[field.N].at(segment)
+		part := s.operands[field.N].supposing(segment, changed)
 		p.approximate, p.absent = p.approximate || part.approximate, p.absent || part.absent
+		p.short, p.void = cmp.Or(p.short, part.short), p.void || part.void || part.value.Missing() && part.short == ""
 		for _, skipped := range part.skipped {
 			if !slices.ContainsFunc(p.skipped, skipped.Same) {
 				p.skipped = append(p.skipped, skipped)
@@ -180,15 +211,23 @@ func (s *series) evaluate(formula *metrics.Expr, segment result.Segment) (p poin
 
 // measured visits the measured series that this one rests on, once each.
 func (s *series) measured(visit func(*series)) {
+	s.walk(func(s *series) {
+		if s.request != nil {
+			visit(s)
+		}
+	})
+}
+
+// walk visits the series and all that it rests on, once each.
+func (s *series) walk(visit func(*series)) {
 	seen := map[*series]bool{}
 	var walk func(*series)
 	walk = func(s *series) {
 		if seen[s] {
 			return
 		}
-		if seen[s] = true; s.request != nil {
-			visit(s)
-		}
+		seen[s] = true
+		visit(s)
 		for _, o := range s.operands {
 			walk(o.series)
 		}

@@ -22,6 +22,9 @@ type check struct {
 	// expected is the rest of a comparison, and bounds its sides that are not constants.
 	expected string
 	bounds   []part
+
+	pasts  map[string][]result.Point // its earlier verdicts, by SegmentKey
+	judged []result.Check
 }
 
 // part is a piece of a check's condition.
@@ -102,16 +105,24 @@ func (c *check) verdicts() []result.Check {
 }
 
 func (c *check) judge(v result.Check, segment result.Segment) result.Check {
-	outcome, subject := c.at(segment), c.evaluate(c.subject.formula, segment)
+	outcome, subject := c.at(segment), c.evaluate(c.subject.formula, segment, nil)
 	v.Segment, v.Value, v.Approximate = segment, subject.value, outcome.approximate
 	skips := len(outcome.skipped) > 0 && !c.AllowSkipped
-	if outcome.value.True() && !skips {
+	v.History = slices.Clone(c.pasts[SegmentKey(segment)])
+	slices.Reverse(v.History)
+	switch {
+	case skips:
+	case outcome.value.True():
 		v.Status = result.Pass
+	case outcome.value.Missing() && outcome.short != "" && !outcome.void:
+		v.Status, v.Message = result.Skip, "too little history yet: "+outcome.short
+		v.Details = []string{v.Message}
+		return v
 	}
 	// A failure shows every digit, as the last one may be its cause.
 	show := result.Display
 	if !outcome.value.True() {
-		show = exactly
+		show = result.Exactly
 	}
 	state := func(text string, p point) string {
 		switch {
@@ -129,11 +140,15 @@ func (c *check) judge(v result.Check, segment result.Segment) result.Check {
 	var parts []string
 	stated := []string{c.subject.text}
 	for _, bound := range c.bounds {
-		parts, stated = append(parts, state(bound.text, c.evaluate(bound.formula, segment))), append(stated, bound.text)
+		parts, stated = append(parts, state(bound.text, c.evaluate(bound.formula, segment, nil))), append(stated, bound.text)
 	}
-	for _, o := range c.operands {
+	for operands := slices.Clone(c.operands); len(operands) > 0; operands = operands[1:] {
+		o := operands[0]
 		if !slices.Contains(stated, o.label) {
-			parts = append(parts, state(o.label, o.at(segment)))
+			parts, stated = append(parts, state(o.label, o.at(segment))), append(stated, o.label)
+		}
+		if o.trend != nil && o.trend.compares {
+			operands = append(operands, o.operands...)
 		}
 	}
 	if len(parts) > 0 {
@@ -147,22 +162,17 @@ func (c *check) judge(v result.Check, segment result.Segment) result.Check {
 	return v
 }
 
-func exactly(v metrics.Value) string {
-	if v.Missing() {
-		return result.Display(v)
-	}
-	return v.String()
-}
-
 // causes says what the values alone do not.
 func (c *check) causes(outcome point, skips bool) (causes []string) {
-	c.measured(func(m *series) {
-		if detail := m.request.Metric.Detail; detail != "" {
-			causes = append(causes, detail)
+	c.walk(func(m *series) {
+		if m.trend != nil {
+			causes = append(causes, m.trend.changes...)
+		} else if m.request != nil && m.request.Metric.Detail != "" {
+			causes = append(causes, m.request.Metric.Detail)
 		}
 	})
 	if outcome.absent {
-		causes = append(causes, "a metric has no rows in this segment")
+		causes = append(causes, "this segment has no rows")
 	}
 	if skips {
 		causes = append(causes, metrics.Map(outcome.skipped, describeSkipped)...)

@@ -14,7 +14,7 @@ func genericRules() map[metrics.Op]Rule {
 	return map[metrics.Op]Rule{
 		metrics.OpLiteral: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return sqltree.Text(l.literal(e.Values[0], e.Type)) },
 		metrics.OpColumn:  func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.read(l.column(e.Column), e.Column) },
-		metrics.OpField:   func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return sqltree.Column(l.prefix + e.Text) },
+		metrics.OpField:   func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return sqltree.Column(l.statement.prefix + e.Text) },
 		metrics.OpRaw:     func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return pinned(l.read(rawSQL(e), e.Column), e) },
 		metrics.OpSealed:  func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return pinned(l.Lower(e.Args[0]), e) },
 
@@ -26,7 +26,8 @@ func genericRules() map[metrics.Op]Rule {
 		metrics.OpEq:       Template("{0} = {1}"), metrics.OpNe: Template("{0} <> {1}"),
 		metrics.OpLt: Template("{0} < {1}"), metrics.OpLe: Template("{0} <= {1}"),
 		metrics.OpGt: Template("{0} > {1}"), metrics.OpGe: Template("{0} >= {1}"),
-		metrics.OpIn: membership,
+		metrics.OpIn:        membership,
+		metrics.OpUnmatched: unmatched,
 		metrics.OpAmong: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
 			return sqltree.Format("{0} "+cmp.Or(l.In, "IN")+" {1}", l.Lower(e.Args[0]), l.sets[e.Text])
 		},
@@ -153,6 +154,15 @@ func membership(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
 		x = l.Lower(metrics.Apply(metrics.OpKey, e.Args[0].Type, e.Args[0]))
 	}
 	return sqltree.Format("{0} IN ({1})", x, l.List(e))
+}
+
+// unmatched is an anti-join. NOT IN would rescan a large subquery for each row on PostgreSQL.
+func unmatched(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
+	subquery, tests := l.Referenced(e)
+	for i, key := range l.Args(e) {
+		tests[i] = sqltree.Format("{0} = {1}", tests[i], key)
+	}
+	return sqltree.Format("NOT EXISTS (SELECT 1 FROM {0} AS referenced WHERE {1})", subquery, sqltree.Join("", " AND ", "", tests...))
 }
 
 // arithmetic widens exact operands first, so that the result fits.

@@ -15,14 +15,14 @@ type Rule func(l *Lowerer, e *metrics.Expr) *sqltree.Expr
 // Lowerer lowers the expressions of one SELECT. Equal expressions become one node.
 type Lowerer struct {
 	*Dialect
-	generic map[metrics.Op]Rule
-	prefix  string
-	done    map[metrics.Key]*sqltree.Expr
-	sets    map[string]*sqltree.Expr
+	generic   map[metrics.Op]Rule
+	statement *statement
+	done      map[metrics.Key]*sqltree.Expr
+	sets      map[string]*sqltree.Expr
 }
 
 func (s *statement) lowerer() *Lowerer {
-	return &Lowerer{Dialect: s.dialect, generic: genericRules(), prefix: s.prefix, done: map[metrics.Key]*sqltree.Expr{}, sets: map[string]*sqltree.Expr{}}
+	return &Lowerer{Dialect: s.dialect, generic: genericRules(), statement: s, done: map[metrics.Key]*sqltree.Expr{}, sets: map[string]*sqltree.Expr{}}
 }
 
 // Lower returns the SQL of e.

@@ -57,6 +57,12 @@ func (q *Query) columns() (all metrics.Schema) {
 	for _, set := range q.Sets {
 		all = append(all, set.columns()...)
 	}
+	metrics.Walk(func(e *metrics.Expr) bool {
+		if e.Reference != nil {
+			all = append(all, e.Reference.Table.(*Table).Schema...)
+		}
+		return true
+	}, q.Where)
 	if q.Table != nil {
 		return append(all, q.Table.Schema...)
 	}
@@ -118,6 +124,16 @@ func (s *statement) set(set Set) *sqltree.Expr {
 	}
 	values.Suffix = s.dialect.Fence
 	return s.dialect.Repeated(sqltree.Subquery(values), column, set.RepeatedAmong)
+}
+
+// Referenced returns the subquery of an OpUnmatched, and the names of its keys.
+func (l *Lowerer) Referenced(e *metrics.Expr) (subquery *sqltree.Expr, keys []*sqltree.Expr) {
+	q := &Query{Table: e.Reference.Table.(*Table), Where: e.Reference.Where}
+	for i, key := range e.Reference.Keys {
+		name := "r" + strconv.Itoa(i)
+		q.Select, keys = append(q.Select, Output{name, key}), append(keys, sqltree.Text(l.statement.prefix+name))
+	}
+	return sqltree.Subquery(l.statement.lower(q)), keys
 }
 
 // Mentioned lists the derived columns that the user's own SQL names within the roots.

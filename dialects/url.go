@@ -20,10 +20,12 @@ type URL struct {
 
 var (
 	urlShape    = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+]*)://(?:([^/?#]*)@)?([^?#]*)(?:\?([^#]*))?$`)
-	secretName  = regexp.MustCompile(`(?i)pass|secret|token|credential|key$`)
 	errBadURL   = errors.New("the URL is malformed; it should look like scheme://user:password@host:port/database, with # / ? % in a password written as %23 %2F %3F %25")
 	strayAtSign = regexp.MustCompile(`(?:^|&)[^=&]*@`)
 )
+
+// SecretName matches the names of options and variables whose values must not be shown or stored.
+var SecretName = regexp.MustCompile(`(?i)passw|pass$|pwd|secret|token|credential|(?:api|access|private|ssl)[_.-]?key$`)
 
 // ParseURL reads a connection URL. Its errors quote no part of it. A password, if given,
 // replaces the URL's own. It is apart from url.Parse, which refuses a list of hosts.
@@ -76,13 +78,13 @@ func (c Config) Redact(text string) string {
 	secrets := []string{password, strings.TrimPrefix(url.UserPassword("", password).String(), ":")}
 	for name, values := range c.URL.Query {
 		for _, value := range values {
-			if secretName.MatchString(name) || strings.Contains(value, "://") {
+			if SecretName.MatchString(name) || strings.Contains(value, "://") {
 				secrets = append(secrets, value, strings.ReplaceAll(url.QueryEscape(value), "+", "%20"))
 			}
 		}
 	}
 	for name, value := range c.Settings {
-		if secretName.MatchString(name) {
+		if SecretName.MatchString(name) {
 			secrets = append(secrets, value)
 		}
 	}

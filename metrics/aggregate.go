@@ -20,6 +20,7 @@ const (
 	Shape          // Spread, up to M4
 	Quantile       // Estimate of quantile Param, with at most that rank Error
 	MedianDistance // Estimate of the median distance from the median
+	Orphans        // Tally, up to Count, of the rows where a condition with an OpUnmatched is true
 	Top            // Value, the Param most frequent values
 )
 
@@ -111,4 +112,13 @@ func QuantileRank(n int64, p Value) (rank int64, fraction Value) {
 	position := calculate(OpMul, IntValue(n-1), p)
 	fraction = calculate(OpMod, position, IntValue(1))
 	return calculate(OpSub, position, fraction).Int(), fraction
+}
+
+// Total adds numbers, exactly if they are exact.
+func Total(numbers []Value) Value {
+	total := IntValue(0)
+	for _, n := range numbers {
+		total = calculate(OpAdd, total, n)
+	}
+	return total
 }

@@ -12,6 +12,8 @@ import (
 type Input struct {
 	Name string
 	Expr *Expr
+	// Named says that it is a column, derived or not.
+	Named bool
 }
 
 // Argument is a named parameter as it was given: one constant, or a list.
@@ -26,6 +28,7 @@ type Call struct {
 	// Wildcard says that Inputs came from *, so columns of an unusable type are skipped, not refused.
 	Wildcard  bool
 	Arguments []Argument
+	Reference *Reference
 	Schema    Schema
 	// Zone is the source's time zone, and Now the instant that freshness is measured to.
 	Zone string
@@ -58,6 +61,7 @@ func (d *Definition) Instantiate(given Call) (*Metric, error) {
 	if err := c.readInputs(d.reads); err != nil {
 		return nil, err
 	}
+	c.metric.Blame.Columns = c.shownColumns()
 	result := d.build(c)
 	c.metric.Type, c.metric.finish = result.typ, result.value
 	return &c.metric, nil
@@ -150,9 +154,9 @@ func (c *call) noteConversions(root *Expr) {
 		condition, _ := Kept(e)
 		name := func(x *Expr) Input {
 			if inputs := Inputs(x); len(inputs) > 0 {
-				return Input{inputs[0].Text, x}
+				return Input{Name: inputs[0].Text, Expr: x}
 			}
-			return Input{"the text", x}
+			return Input{Name: "the text", Expr: x}
 		}
 		switch {
 		case e.Op == OpNumber:
@@ -176,6 +180,7 @@ func (c *call) noteGap(in Input, usable *Expr, problem, remedy string) {
 	}
 	if !slices.ContainsFunc(c.metric.Gaps, func(g Gap) bool { return g.Example.Aggregate != nil && g.Example.key == gap.Example.key }) {
 		c.metric.Gaps = append(c.metric.Gaps, gap)
+		c.metric.Blame.Unread = Or(c.metric.Blame.Unread, And(Has(in.Expr), Apply(OpIsNull, BooleanType, usable)))
 	}
 }
 

@@ -18,6 +18,8 @@ type Definition struct {
 	ArgumentsAreColumns bool
 	// InputsAreNames says that the inputs are names of columns, which need not exist.
 	InputsAreNames bool
+	// TakesReferences says that it has the parameter ReferencesParam.
+	TakesReferences bool
 
 	takes arity
 	reads reading           // nil takes any cell as it is
@@ -58,6 +60,7 @@ var Catalogue = []Section{
 	{"Numbers", numberMetrics},
 	{"Distribution", distributionMetrics},
 	{"Two or more columns", pairMetrics},
+	{"Between sources", referenceMetrics},
 	{"Dates and times", timeMetrics},
 	{"Schema", schemaMetrics},
 }
@@ -120,13 +123,28 @@ func counted(tally func(States) Tally) formula {
 // countCells builds a metric that counts the cells for which the condition is true.
 func countCells(condition func(c *call, x *Expr) *Expr) func(*call) formula {
 	return func(c *call) formula {
-		return counted(c.total(func(x *Expr) *Expr { return condition(c, x) }))
+		counts := func(x *Expr) *Expr { return condition(c, x) }
+		c.blameCells(counts)
+		return counted(c.total(counts))
+	}
+}
+
+func isPresent(_ *call, x *Expr) *Expr { return Has(x) }
+
+// extremeOf builds Min or Max, and blames the cells beyond a bound.
+func extremeOf(kind AggregateKind) func(*call) formula {
+	return func(c *call) formula {
+		c.metric.Blame.Cells, c.metric.Blame.Extreme = c.cells, kind
+		return pooled(kind)(c)
 	}
 }
 
 // countRows builds a metric that counts the rows for which the condition is true.
 func countRows(condition func(c *call) *Expr) func(*call) formula {
-	return func(c *call) formula { return counted(c.count(condition(c)).In) }
+	return func(c *call) formula {
+		c.blameRows(condition(c))
+		return counted(c.count(condition(c)).In)
+	}
 }
 
 func negated(condition func(*call, *Expr) *Expr) func(*call, *Expr) *Expr {

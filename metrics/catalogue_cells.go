@@ -6,7 +6,10 @@ var cellMetrics = []*Definition{
 	{
 		Name: "row_count", takes: noColumns,
 		Summary: "Rows.", Example: "row_count() > 0",
-		build: func(c *call) formula { return counted(c.count().In) },
+		build: func(c *call) formula {
+			c.metric.Blame.Counted = Bool(true)
+			return counted(c.count().In)
+		},
 	},
 	{
 		Name: "count_if", takes: arity{1, 1, "condition", "one condition"}, reads: asCondition,
@@ -16,12 +19,13 @@ var cellMetrics = []*Definition{
 	{
 		Name: "present_values", takes: anyColumns,
 		Summary: "Cells that are not missing.", Example: "present_values(tip) > 0",
-		build: func(c *call) formula { return counted(c.total(Has)) },
+		build: countCells(isPresent),
 	},
 	{
 		Name: "null_values", takes: anyColumns,
 		Summary: "Cells that are missing: NULL, or NaN in a numeric column.", Example: "null_values(vendor, fare) = 0",
 		build: func(c *call) formula {
+			c.blameCells(isMissing)
 			present := c.total(Has)
 			return formula{CountType, func(s States) Value { return IntValue(present(s).Rows - present(s).Count) }}
 		},
@@ -40,24 +44,29 @@ var cellMetrics = []*Definition{
 		Name: "completeness", takes: anyColumns, Params: []Param{includeEmptyStrings},
 		Summary: "Share of cells that are present. `include_empty_strings` counts empty texts as missing.",
 		Example: "completeness(vendor) >= 0.99",
-		build:   shareOfCells(func(filled Tally) int64 { return filled.Count }),
+		build:   shareOfCells(true),
 	},
 	{
 		Name: "emptiness", takes: anyColumns, Params: []Param{includeEmptyStrings},
 		Summary: "Share of cells that are missing. `include_empty_strings` counts empty texts too.",
 		Example: "emptiness(vendor, include_empty_strings = true) < 0.01",
-		build:   shareOfCells(func(filled Tally) int64 { return filled.Rows - filled.Count }),
+		build:   shareOfCells(false),
 	},
 }
 
-func shareOfCells(part func(filled Tally) int64) func(*call) formula {
+func shareOfCells(ofFilled bool) func(*call) formula {
 	return func(c *call) formula {
-		filled := c.total(func(x *Expr) *Expr {
+		isFilled := func(x *Expr) *Expr {
 			if c.flag(includeEmptyStrings.Name) && x.Type.Kind == Text {
 				return Test(OpNe, x, String(""))
 			}
 			return Has(x)
-		})
-		return floatFormula(func(s States) Value { return ratio(part(filled(s)), filled(s).Rows) })
+		}
+		filled, blame := c.total(isFilled), &c.metric.Blame
+		if c.blameCells(isFilled); ofFilled {
+			return floatFormula(func(s States) Value { return ratio(filled(s).Count, filled(s).Rows) })
+		}
+		blame.Counted, blame.Uncounted = blame.Uncounted, blame.Counted
+		return floatFormula(func(s States) Value { return ratio(filled(s).Rows-filled(s).Count, filled(s).Rows) })
 	}
 }

@@ -56,8 +56,9 @@ var distributionMetrics = []*Definition{
 		Name: "get_percentile", takes: anyColumns, reads: asNumbers, Params: []Param{numberParam("target")},
 		Summary: "Share, from 0 to 1, of the numbers that are at most `target`.", Example: "get_percentile(fare, target = 50) > 0.95",
 		build: func(c *call) formula {
-			upTo := c.total(func(x *Expr) *Expr { return Test(OpLe, x, c.literal("target")) })
-			all := c.total(Has)
+			atMost := func(x *Expr) *Expr { return Test(OpLe, x, c.literal("target")) }
+			upTo, all := c.total(atMost), c.total(Has)
+			c.metric.Blame.Counted, c.metric.Blame.Uncounted = Or(Map(c.cells, atMost)...), Or(Map(Map(c.cells, atMost), Not)...)
 			return floatFormula(func(s States) Value { return ratio(upTo(s).Count, all(s).Count) })
 		},
 	},

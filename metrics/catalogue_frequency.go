@@ -39,6 +39,7 @@ var frequencyMetrics = []*Definition{
 		Summary: "Copies of each whole row beyond its first, all-missing rows included.", Example: "duplicate_rows() = 0",
 		build: func(c *call) formula {
 			columns := Map(c.Schema, func(column Column) *Expr { return ColumnRef(&column) })
+			c.metric.Blame = Blame{Tuple: columns, Columns: Map(columns, func(x *Expr) Input { return Input{Name: x.Text, Expr: x} })}
 			rows := need[Copies](c, Aggregate{Kind: Repeats, Args: columns, Param: BoolValue(true)})
 			return formula{CountType, func(s States) Value { return IntValue(rows.In(s).Surplus) }}
 		},
@@ -86,6 +87,8 @@ func TopValue(entries []Frequent) Value { return Value{Ranking, entries} }
 
 func copies(kind AggregateKind, part func(Copies) int64) func(*call) formula {
 	return func(c *call) formula {
+		blame := &c.metric.Blame
+		blame.Tuple, blame.Among, blame.RepeatsLower = c.cells, Or(Map(c.cells, Has)...), kind == Frequencies
 		tuples := need[Copies](c, Aggregate{Kind: kind, Args: c.cells})
 		return formula{CountType, func(s States) Value { return IntValue(part(tuples.In(s))) }}
 	}

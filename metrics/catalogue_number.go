@@ -13,12 +13,12 @@ var numberMetrics = []*Definition{
 	{
 		Name: "min_number", takes: anyColumns, reads: asNumbers,
 		Summary: "Smallest number.", Example: "min_number(fare) >= 0",
-		build: pooled(Min),
+		build: extremeOf(Min),
 	},
 	{
 		Name: "max_number", takes: anyColumns, reads: asNumbers,
 		Summary: "Largest number.", Example: "max_number(fare) < 1000",
-		build: pooled(Max),
+		build: extremeOf(Max),
 	},
 	{
 		Name: "sum_number", takes: anyColumns, reads: asFiniteNumbers,
@@ -33,7 +33,7 @@ var numberMetrics = []*Definition{
 	{
 		Name: "casted_number", takes: anyColumns, reads: asAnyNumbers,
 		Summary: "Cells that are numbers.", Example: "casted_number(zip) = row_count()",
-		build: func(c *call) formula { return counted(c.total(Has)) },
+		build: countCells(isPresent),
 	},
 	{
 		Name: "infinite_values", takes: anyColumns, reads: asNumbers,

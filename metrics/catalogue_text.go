@@ -10,12 +10,12 @@ var textMetrics = []*Definition{
 	{
 		Name: "min_string", takes: anyColumns, reads: asLengths,
 		Summary: "Length of the shortest cell.", Example: "min_string(zip) = 5",
-		build: pooled(Min),
+		build: extremeOf(Min),
 	},
 	{
 		Name: "max_string", takes: anyColumns, reads: asLengths,
 		Summary: "Length of the longest cell.", Example: "max_string(zip) <= 10",
-		build: pooled(Max),
+		build: extremeOf(Max),
 	},
 	{
 		Name: "avg_string", takes: anyColumns, reads: asLengths,

@@ -31,12 +31,12 @@ var timeMetrics = []*Definition{
 	{
 		Name: "min_time", takes: anyColumns, reads: asTimes(Timestamp), Params: []Param{formatParam},
 		Summary: "Earliest date or timestamp.", Example: "min_time(pickup) >= '2009-01-01'",
-		build: pooled(Min),
+		build: extremeOf(Min),
 	},
 	{
 		Name: "max_time", takes: anyColumns, reads: asTimes(Timestamp), Params: []Param{formatParam},
 		Summary: "Latest date or timestamp.", Example: "max_time(pickup) <= ${reference_time}",
-		build: pooled(Max),
+		build: extremeOf(Max),
 	},
 	{
 		Name: "freshness", takes: anyColumns, reads: asTimes(Timestamp), Params: []Param{formatParam},

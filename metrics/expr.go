@@ -80,6 +80,7 @@ const (
 	OpFromZone      // a wall clock in the zone Text, as UTC
 	OpToZone        // a UTC timestamp as a wall clock in the zone Text
 	OpTruncateTime  // to the unit Text
+	OpUnmatched     // no row of Reference has the keys Args; it must be a filter, or one side of its AND
 	OpAmong         // Args[0] is in the query's set Text, which holds no NULL
 	OpScalar        // the one value of the query's set Text
 	OpFingerprint   // a cheap hash of all Args, never NULL; equal keys have equal ones
@@ -104,14 +105,15 @@ type Key [16]byte
 
 // Expr is a typed expression. It never changes once made, and shares its operands freely.
 type Expr struct {
-	Op     Op
-	Type   Type
-	Args   []*Expr
-	Filter *Expr
-	Text   string
-	N      int
-	Values []Value
-	Column *Column
+	Op        Op
+	Type      Type
+	Args      []*Expr
+	Filter    *Expr
+	Text      string
+	N         int
+	Values    []Value
+	Column    *Column
+	Reference *Reference
 	// Bytes says that functions on bytes may serve: the operands are ASCII wherever the result matters.
 	Bytes bool
 

@@ -6,6 +6,7 @@ type Metric struct {
 	Type       Type
 	Aggregates []*Aggregate
 	Gaps       []Gap
+	Blame      Blame
 	// Detail says why a metric of the schema is false.
 	Detail string
 	finish func(States) Value

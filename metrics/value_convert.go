@@ -1,8 +1,10 @@
 package metrics
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -110,4 +112,36 @@ func withArticle(k Kind) string {
 		return "an " + k.String()
 	}
 	return "a " + k.String()
+}
+
+// Encode writes a value so that DecodeValue reads it back whole.
+func (v Value) Encode() (kind, text string) {
+	if v.kind == Ranking {
+		entries, _ := json.Marshal(v.Top()) // texts and finite numbers always encode
+		return v.kind.String(), string(entries)
+	}
+	return v.kind.String(), v.String()
+}
+
+// DecodeValue reads what Encode wrote.
+func DecodeValue(kind, text string) (Value, error) {
+	switch k := Kind(max(slices.Index(kindNames[:], kind), 0)); k {
+	case Null:
+		return Value{}, nil
+	case Ranking:
+		var entries []Frequent
+		err := json.Unmarshal([]byte(text), &entries)
+		return TopValue(entries), err
+	case Float:
+		f, err := strconv.ParseFloat(text, 64)
+		return FloatValue(f), err
+	case Integer, Decimal:
+		d, _, err := apd.NewFromString(text)
+		if err != nil {
+			return Value{}, err
+		}
+		return exactValue(k, d), nil
+	default:
+		return ParseValue(text, Type{Kind: k})
+	}
 }

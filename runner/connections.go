@@ -146,6 +146,9 @@ func (r *run) expandURL(text, password string) (dialects.URL, error) {
 }
 
 func (r *run) close() {
+	if r.store != nil {
+		_ = r.store.Close() // what was saved is committed
+	}
 	for _, session := range r.opened {
 		_ = session.Close() // nothing was written, so nothing can be lost
 	}

@@ -77,7 +77,7 @@ func TestVariablesNeverAddSQL(t *testing.T) {
 func slowJob(t *testing.T, e fixtures.Engine) (j *job.Job, running func() int) {
 	t.Helper()
 	marker := "slow_" + strings.ToLower(rand.Text())
-	j = jobOf(fixtures.Pick(e, e, e, e, fixtures.Engine{URL: "duckdb://"}), "", checks.Scope{}, "max(n)")
+	j = jobOf(e, "", checks.Scope{}, "max(n)")
 	j.Sources[0].Query = "SELECT '" + marker + "' AS marker, " + fixtures.Pick(e,
 		"length(pg_sleep(i)::text) AS n FROM generate_series(100, 101) AS i",
 		"sleepEachRow(0.1) + number AS n FROM numbers(2000) SETTINGS max_block_size = 1",

@@ -20,6 +20,8 @@ import (
 	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/metrics/spelling"
 	"github.com/assay-dq/assay/runner/job"
+	"github.com/assay-dq/assay/runner/report"
+	"github.com/assay-dq/assay/runner/store"
 )
 
 // Options are the choices of one run. The zero value runs the whole job, about the present.
@@ -32,28 +34,67 @@ type Options struct {
 	WholeDay bool
 	// Only, if not empty, names the sources to run.
 	Only []string
+	// Store, if set, replaces the job's. A path starts from the working folder.
+	Store string
+	// Points is how many earlier verdicts each check gets as its History.
+	Points int
+	// FailingRows, if set, is a folder that gets all the failing rows of each check, as CSV.
+	FailingRows string
 	// Progress, if set, is told how many of the statements known so far are done.
 	Progress func(done, total int)
 	// Rules forces the planner's rules on or off by name. It changes the speed, never a value.
 	Rules map[string]bool
+
+	backfill bool
 }
 
-// Run measures and checks a job.
+// Run measures and checks a job, and stores the result.
 //
 // A metric, check or source that cannot be run is an error inside the result, and the rest still
 // run. Run itself fails only if the job as a whole is wrong; its error then lists all the mistakes
 // that it could find, and the result is the same list with the status "error".
 func Run(ctx context.Context, j *job.Job, options Options) (*result.Job, error) {
-	return execute(ctx, j, options, func(r *run, suite *checks.Suite) error {
-		suite.Run(ctx, r.result)
+	r, mistakes := newRun(j, options)
+	defer r.close()
+	with, err := r.checkOptions()
+	var records []checks.Record
+	if err := r.execute(ctx, errors.Join(mistakes, err), func(suite *checks.Suite) error {
+		with.Patterns = r.patterns
+		records = suite.Run(ctx, r.result, with)
 		return nil
-	})
+	}); err != nil {
+		return r.result, err
+	}
+	if r.store != nil {
+		r.save(ctx, records)
+	}
+	return r.result, nil
+}
+
+func (r *run) checkOptions() (with checks.Options, err error) {
+	if with.Points = r.options.Points; r.store != nil {
+		with.History = r.store
+	}
+	if r.options.FailingRows == "" {
+		return with, nil
+	}
+	folder, err := report.NewRowFolder(r.options.FailingRows)
+	with.FailingRows = func(source, check string, columns []string) (checks.RowWriter, string, error) {
+		parts := []string{r.job.ID, source, check}
+		if r.options.WholeDay {
+			parts = append(parts, r.options.ReferenceTime.Format(time.DateOnly))
+		}
+		return folder.Create(parts, columns)
+	}
+	return with, err
 }
 
 // Plan checks a job against the live schemas, and returns the statements that Run would send
 // as the last of the result's Queries. It reads no rows, other than a probe's.
 func Plan(ctx context.Context, j *job.Job, options Options) (*result.Job, error) {
-	return execute(ctx, j, options, func(r *run, suite *checks.Suite) error {
+	r, mistakes := newRun(j, options)
+	defer r.close()
+	return r.result, r.execute(ctx, mistakes, func(suite *checks.Suite) error {
 		mistakes := suite.Mistakes(ctx)
 		r.result.Queries = suite.Plan(ctx)
 		return mistakes
@@ -68,49 +109,56 @@ type run struct {
 	log     *measure.Log
 	result  *result.Job
 
-	sources []*source
+	start time.Time
+	store *store.Store // nil if there is none
+
+	sources  []*source
+	patterns []checks.Pattern
 
 	mu       sync.Mutex
 	sessions map[string]func() (*measure.Session, error)
 	opened   []*measure.Session
 }
 
-func execute(ctx context.Context, j *job.Job, options Options, act func(*run, *checks.Suite) error) (*result.Job, error) {
+func newRun(j *job.Job, options Options) (r *run, mistakes error) {
 	start := time.Now()
 	if options.ReferenceTime.IsZero() {
-		options.ReferenceTime = start.Truncate(time.Microsecond)
+		options.ReferenceTime = start
 	}
-	r := &run{
-		job: j, options: options, log: &measure.Log{Progress: options.Progress},
-		result:   &result.Job{Format: result.Format, Job: j.ID, ReferenceTime: options.ReferenceTime.UTC()},
+	options.ReferenceTime = options.ReferenceTime.UTC().Truncate(time.Microsecond)
+	r = &run{
+		job: j, options: options, start: start, log: &measure.Log{Progress: options.Progress},
+		result:   &result.Job{Format: result.Format, Job: j.ID, ReferenceTime: options.ReferenceTime},
 		sessions: map[string]func() (*measure.Session, error){},
 	}
-	defer r.close()
-	var varsErr error
+	var varsErr, storeErr error
 	r.vars, varsErr = variables(j, options)
-	mistakes := errors.Join(j.Validate(), varsErr, r.checkOnly())
+	r.store, storeErr = r.findStore()
+	return r, errors.Join(varsErr, storeErr)
+}
 
-	suite := checks.Compile(r.openSources(ctx), j.Checks, r.vars)
-	if mistakes != nil {
+// execute acts on the compiled job, unless it has mistakes. Then it looks for all the others too.
+func (r *run) execute(ctx context.Context, mistakes error, act func(*checks.Suite) error) error {
+	suite := checks.Compile(r.openSources(ctx), r.job.Checks, r.vars, r.store != nil || mistakes != nil)
+	if mistakes = errors.Join(r.job.Validate(), mistakes, r.checkOnly()); mistakes != nil {
 		mistakes = errors.Join(mistakes, suite.Mistakes(ctx))
 	} else {
-		mistakes = act(r, suite)
+		mistakes = act(suite)
 	}
 	r.finish(mistakes)
-	r.result.Seconds = time.Since(start).Seconds()
 	if mistakes != nil {
-		return r.result, errors.Join(metrics.Map(r.result.Errors, errors.New)...)
+		return errors.Join(metrics.Map(r.result.Errors, errors.New)...)
 	}
-	return r.result, nil
+	return nil
 }
 
 func (r *run) checkOnly() error {
-	names := metrics.Map(r.job.Sources, func(s *job.Source) string { return s.Name })
+	names := append(metrics.Map(r.job.Sources, func(s *job.Source) string { return s.Name }), metrics.Map(r.sources, func(s *source) string { return s.Name })...)
 	return errors.Join(metrics.Map(r.options.Only, func(name string) error {
 		if slices.Contains(names, name) {
 			return nil
 		}
-		return fmt.Errorf("--only: the job has no source %q%s", name, spelling.Hint(name, names))
+		return fmt.Errorf("--only: the job has no source %q%s", name, spelling.Hint(name, slices.Compact(slices.Sorted(slices.Values(names)))))
 	})...)
 }
 
@@ -129,5 +177,6 @@ func (r *run) finish(mistakes error) {
 		return result.Query{Source: sent.Source, Purpose: sent.Purpose, SQL: sent.SQL, Seconds: sent.Elapsed.Seconds()}
 	})
 	r.result.Queries = append(sent, r.result.Queries...)
+	r.result.Seconds = time.Since(r.start).Seconds()
 	r.result.Conclude()
 }

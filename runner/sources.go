@@ -28,7 +28,10 @@ type source struct {
 	open    func() error
 	rows    *bind.Source
 	session *measure.Session
-	key     []string
+	// group is the definition whose pattern matched its table, and unmatched why a pattern gave no tables.
+	group     *job.Source
+	table     []*syntax.Node
+	unmatched error
 	// mistakes includes those that do not keep it from being measured.
 	mistakes error
 }
@@ -37,29 +40,38 @@ type source struct {
 func (r *run) openSources(ctx context.Context) []*checks.Source {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	r.sources = metrics.Map(r.job.Sources, func(definition *job.Source) *source {
-		s := &source{Source: definition}
+	for _, definition := range r.job.Sources {
+		r.sources = append(r.sources, r.expand(ctx, definition)...)
+	}
+	for _, s := range r.sources {
 		s.open = sync.OnceValue(func() error {
 			err := s.Place.Wrap(r.open(ctx, s))
 			s.mistakes = errors.Join(s.mistakes, err)
 			return err
 		})
-		return s
-	})
+	}
 	return metrics.Map(r.sources, func(s *source) *checks.Source {
-		selected := len(r.options.Only) == 0 || slices.Contains(r.options.Only, s.Name)
+		selected, optional := r.selected(s), ""
+		if s.group != nil && s.IfMissingColumn == "omit" {
+			optional = s.group.Name
+		}
 		if selected {
 			wg.Go(func() { _ = s.open() }) // the error is kept for those who ask again
 		}
 		return &checks.Source{
 			Name: s.Name, Metrics: s.Metrics, Checks: s.Checks, Expressions: s.Expressions, Selected: selected,
 			MaxSegments: cmp.Or(s.MaxSegments, r.job.MaxSegments, job.DefaultMaxSegments),
+			Samples:     *cmp.Or(s.Samples, r.job.Samples, new(job.DefaultSamples)), Optional: optional,
 			Open: func() (*bind.Source, *measure.Session, error) {
 				err := s.open()
 				return s.rows, s.session, err
 			},
 		}
 	})
+}
+
+func (r *run) selected(s *source) bool {
+	return len(r.options.Only) == 0 || slices.Contains(r.options.Only, s.Name) || s.group != nil && slices.Contains(r.options.Only, s.group.Name)
 }
 
 func (r *run) source(name string) (*source, error) {
@@ -100,8 +112,8 @@ func (r *run) cycle(path []*source, seen map[*source]bool) []*source {
 }
 
 func (r *run) open(ctx context.Context, s *source) error {
-	if len(s.Origins()) == 0 {
-		return s.Validate()
+	if len(s.Origins()) == 0 || len(s.Tables) > 0 && s.table == nil {
+		return cmp.Or(s.unmatched, s.Validate())
 	}
 	origin := s.Place.At(s.Origins()[0])
 	if cycle := r.cycle([]*source{s}, map[*source]bool{}); cycle != nil {
@@ -143,11 +155,16 @@ func (s *source) addColumns(rows *bind.Source) error {
 		mistakes = append(mistakes, err)
 	}
 	if s.Key != nil {
-		s.key = s.Key
+		rows.Key = nil
 	}
-	for _, name := range s.Key {
-		_, _, err := rows.Column(name)
-		mistakes = append(mistakes, s.Place.WrapKey("key", err))
+	for _, text := range s.Key {
+		key, name, err := rows.Column(text)
+		if mistakes = append(mistakes, s.Place.WrapKey("key", err)); err == nil {
+			rows.Key = append(rows.Key, metrics.Input{Name: name, Expr: key})
+		}
+	}
+	if s.IfMissingColumn == "omit" {
+		mistakes = slices.DeleteFunc(mistakes, func(err error) bool { return errors.Is(err, bind.ErrNoColumn) })
 	}
 	rows.ColumnNames() // from here on, other sources may read it side by side
 	return errors.Join(mistakes...)
@@ -163,7 +180,7 @@ func (r *run) origin(ctx context.Context, s *source) (*bind.Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.session, s.key = parent.session, parent.key
+		s.session = parent.session
 		return parent.rows.Child(s.Name), nil
 	}
 	if err := r.attach(ctx, s); err != nil {
@@ -200,6 +217,8 @@ func (r *run) attach(ctx context.Context, s *source) error {
 
 func (r *run) table(ctx context.Context, s *source) (*dialects.Table, error) {
 	switch {
+	case s.table != nil:
+		return s.session.Table(ctx, s.Name, s.table)
 	case s.Table != "":
 		name, err := syntax.TableName(s.Table, r.vars)
 		if err != nil {

@@ -30,6 +30,14 @@ func Display(v metrics.Value) string {
 	return v.String()
 }
 
+// Exactly writes a value with all its digits.
+func Exactly(v metrics.Value) string {
+	if v.Missing() {
+		return Display(v)
+	}
+	return v.String()
+}
+
 // Label writes a cell of the data, with quotes where it could be taken for something else.
 func Label(v metrics.Value) string {
 	text := v.String()

@@ -82,10 +82,32 @@ type Check struct {
 	Expected    string        `json:"expected,omitempty"`
 	Approximate bool          `json:"approximate,omitempty"`
 	// Details say what the value alone does not. Message includes them.
-	Details     []string       `json:"details,omitempty"`
+	Details     []string  `json:"details,omitempty"`
+	FailingRows []Segment `json:"failing_rows,omitempty"`
+	// RowsFile is where all its failing rows were written, if that was asked for.
+	RowsFile string `json:"rows_file,omitempty"`
+	// History is the verdicts of earlier runs, oldest first, if they were asked for.
+	History     []Point        `json:"history,omitempty"`
 	Where       string         `json:"where,omitempty"`
 	Description string         `json:"description,omitempty"`
 	Metadata    map[string]any `json:"metadata,omitempty"`
+}
+
+// Point is a value, or a verdict with its value, in an earlier run.
+type Point struct {
+	Time   time.Time     `json:"reference_time"`
+	Value  metrics.Value `json:"value"`
+	Status Status        `json:"status,omitempty"`
+}
+
+// Series is the stored values of a metric, or verdicts of a check, in one segment.
+type Series struct {
+	Kind    string  `json:"kind"`
+	Source  string  `json:"source"`
+	ID      string  `json:"id"`
+	Where   string  `json:"where,omitempty"`
+	Segment Segment `json:"segment"`
+	Points  []Point `json:"points"`
 }
 
 // Query is a statement that was sent to a source or, in a plan, would be.
@@ -100,7 +122,7 @@ type Query struct {
 	Scans   int      `json:"scans,omitempty"`
 }
 
-// Segment is the values of a metric's `by` columns, in their order. In JSON it is an object.
+// Segment is the values of a metric's `by` columns, or of a row's, in their order. In JSON it is an object.
 type Segment []Cell
 
 // Cell is a named value.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -69,51 +70,70 @@ func (c *choice) Set(value string) error {
 	return nil
 }
 
+// date is a flag that is the zero time until it is set.
+type date struct{ time.Time }
+
+func addDateFlag(cmd *cobra.Command, name, usage string) *date {
+	d := &date{}
+	cmd.Flags().Var(d, name, usage)
+	return d
+}
+
+func (*date) String() string { return "" }
+
+func (*date) Type() string { return "yyyy-MM-dd" }
+
+func (d *date) Set(text string) (err error) {
+	if d.Time, err = time.Parse(time.DateOnly, text); err != nil {
+		return errors.New("write a date like 2027-01-31")
+	}
+	return nil
+}
+
+func addVarFlag(cmd *cobra.Command) map[string]string {
+	vars := map[string]string{}
+	cmd.Flags().Func("var", "set a variable, as `NAME=VALUE` (repeatable)", func(pair string) error {
+		name, value, ok := strings.Cut(pair, "=")
+		if vars[name] = value; !ok || name == "" {
+			return errors.New("write NAME=VALUE")
+		}
+		return nil
+	})
+	return vars
+}
+
+func addStoreFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("store", "", "the `store` in place of the job's: a file, a postgres:// URL or none")
+}
+
 // runFlags are the flags of the commands that read sources.
 type runFlags struct {
-	format                       *choice
-	timeout                      time.Duration
-	vars                         []string
-	referenceDate, referenceTime string
+	format        *choice
+	timeout       time.Duration
+	vars          map[string]string
+	referenceDate *date
+	referenceTime time.Time
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
-	f := &runFlags{format: choiceFlag(cmd, "format", "what to print", "text", "json")}
+	f := &runFlags{
+		format: choiceFlag(cmd, "format", "what to print", "text", "json"), vars: addVarFlag(cmd),
+		referenceDate: addDateFlag(cmd, "reference-date", "the day that the run is about"),
+	}
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "stop after this long, such as 10m")
-	cmd.Flags().StringArrayVar(&f.vars, "var", nil, "set a variable, as `NAME=VALUE` (repeatable)")
-	cmd.Flags().StringVar(&f.referenceDate, "reference-date", "", "the day that the run is about, as `yyyy-MM-dd`")
-	cmd.Flags().StringVar(&f.referenceTime, "reference-time", "", "the `time` that the run is about, in ISO 8601 (default: now)")
+	cmd.Flags().Func("reference-time", "the `time` that the run is about, in ISO 8601 (default: now)", func(text string) error {
+		t, err := metrics.ParseValue(text, metrics.TimestampType)
+		if f.referenceTime = t.Time(); err != nil {
+			return errors.New("write a time like 2027-01-31T06:00:00Z")
+		}
+		return nil
+	})
 	cmd.MarkFlagsMutuallyExclusive("reference-date", "reference-time")
 	return f
 }
 
-func (f *runFlags) options() (options runner.Options, err error) {
-	options.Vars = map[string]string{}
-	for _, pair := range f.vars {
-		name, value, ok := strings.Cut(pair, "=")
-		if options.Vars[name] = value; !ok || name == "" {
-			return options, errors.New("--var takes NAME=VALUE")
-		}
-	}
-	if f.referenceDate != "" {
-		options.ReferenceTime, err = parseDate("--reference-date", f.referenceDate)
-		options.WholeDay = true
-	}
-	if f.referenceTime != "" {
-		t, err := metrics.ParseValue(f.referenceTime, metrics.TimestampType)
-		if options.ReferenceTime = t.Time(); err != nil {
-			return options, fmt.Errorf("--reference-time: %w; write it like 2027-01-31T06:00:00Z", err)
-		}
-	}
-	return options, err
-}
-
-func parseDate(flag, text string) (time.Time, error) {
-	day, err := time.Parse(time.DateOnly, text)
-	if err != nil {
-		return day, fmt.Errorf("%s: %q is not a date; write it like 2027-01-31", flag, text)
-	}
-	return day, nil
+func (f *runFlags) options() runner.Options {
+	return runner.Options{Vars: f.vars, ReferenceTime: cmp.Or(f.referenceDate.Time, f.referenceTime), WholeDay: !f.referenceDate.IsZero()}
 }
 
 func (f *runFlags) context(cmd *cobra.Command) (context.Context, context.CancelFunc) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"time"
@@ -48,24 +49,21 @@ func (a *app) show(act action, res *result.Job, mistakes error) {
 	a.status = max(a.status, act.status(res))
 }
 
-// eachJob makes a command perform the action on the job files that it is given. One that fails does not stop the next.
-func (a *app) eachJob(cmd *cobra.Command, act action) *cobra.Command {
-	only := cmd.Flags().StringSlice("only", nil, "only this `source` (repeatable)")
+// eachJob makes a command handle the job files that it is given. One that fails does not stop the next.
+func (a *app) eachJob(cmd *cobra.Command, act action, handle func(context.Context, *job.Job, runner.Options) error) *cobra.Command {
+	only, store := cmd.Flags().StringSlice("only", nil, "only this `source` (repeatable)"), addStoreFlag(cmd)
 	cmd.Args = needs(1)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		options, err := act.flags.options()
-		if err != nil {
-			return err
-		}
-		options.Only = *only
+		options := act.flags.options()
+		options.Only, options.Store = *only, *store
 		ctx, cancel := act.flags.context(cmd)
 		defer cancel()
 		for _, path := range paths {
 			if j, err := job.Load(path); err != nil {
 				unread := &result.Job{Format: result.Format, Job: path, ReferenceTime: time.Now().UTC(), Status: result.Error, Errors: []string{err.Error()}}
 				a.show(act, unread, err)
-			} else {
-				a.do(ctx, act, j, options)
+			} else if err := handle(ctx, j, options); err != nil {
+				return err
 			}
 		}
 		return nil
@@ -79,7 +77,22 @@ func (a *app) runCommand() *cobra.Command {
 		Short:   "Run the metrics and checks of job files",
 		Example: "  assay run taxi.toml\n  assay run taxi.toml --reference-date 2027-01-31 --var min_rows=500 --format json",
 	}
-	return a.eachJob(cmd, action{flags: addRunFlags(cmd), perform: runner.Run, text: terminal().Text, status: addFailOn(cmd)})
+	act := action{flags: addRunFlags(cmd), perform: runner.Run, text: terminal().Text, status: addFailOn(cmd)}
+	failingRows := cmd.Flags().String("failing-rows", "", "write all the failing rows of each check, as CSV, into this `folder`")
+	from, to := addDateFlag(cmd, "from", "run for each date from this one, oldest first"), addDateFlag(cmd, "to", "and up to this one")
+	cmd.MarkFlagsRequiredTogether("from", "to")
+	cmd.MarkFlagsMutuallyExclusive("from", "reference-date", "reference-time")
+	return a.eachJob(cmd, act, func(ctx context.Context, j *job.Job, options runner.Options) error {
+		switch options.FailingRows = *failingRows; {
+		case from.After(to.Time):
+			return errors.New("--from is after --to")
+		case from.IsZero():
+			a.do(ctx, act, j, options)
+		default:
+			runner.Backfill(ctx, j, options, from.Time, to.Time, func(res *result.Job, mistakes error) { a.show(act, res, mistakes) })
+		}
+		return nil
+	})
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -89,5 +102,9 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  assay plan taxi.toml",
 	}
 	status := func(j *result.Job) int { return map[result.Status]int{result.Error: exitBroken}[j.Status] }
-	return a.eachJob(cmd, action{flags: addRunFlags(cmd), perform: runner.Plan, text: terminal().Plan, partial: true, status: status})
+	act := action{flags: addRunFlags(cmd), perform: runner.Plan, text: terminal().Plan, partial: true, status: status}
+	return a.eachJob(cmd, act, func(ctx context.Context, j *job.Job, options runner.Options) error {
+		a.do(ctx, act, j, options)
+		return nil
+	})
 }

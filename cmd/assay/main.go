@@ -51,7 +51,7 @@ func run() int {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), functionsCommand())
+	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), historyCommand(), functionsCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		a.complain(err)
 	}

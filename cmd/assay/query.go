@@ -28,11 +28,7 @@ func (a *app) queryCommand() *cobra.Command {
 	maxSegments := cmd.Flags().Uint16("max-segments", job.DefaultMaxSegments, "the most `segments` that --by may give")
 	csv := addCSVFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options, err := act.flags.options()
-		if err != nil {
-			return err
-		}
-		j := &job.Job{ID: "query", Dir: ".", Store: "none", MaxSegments: int(*maxSegments)}
+		j := &job.Job{ID: "query", Dir: ".", Store: job.NoStore, MaxSegments: int(*maxSegments)}
 		source, err := j.AddSource(args[0])
 		if err != nil {
 			return err
@@ -44,7 +40,7 @@ func (a *app) queryCommand() *cobra.Command {
 		}
 		ctx, cancel := act.flags.context(cmd)
 		defer cancel()
-		a.do(ctx, act, j, options)
+		a.do(ctx, act, j, act.flags.options())
 		return nil
 	}
 	return cmd

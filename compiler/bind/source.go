@@ -26,7 +26,8 @@ type Source struct {
 	Describe func(raw *metrics.Expr) (metrics.Column, error)
 	// Where is the source's filter, or nil.
 	Where *metrics.Expr
-
+	// Key identifies a row.
+	Key     []metrics.Input
 	derived []*derived
 	names   []string // of the table's columns, then of the derived ones
 }
@@ -137,8 +138,11 @@ func (s *Source) column(n *syntax.Node) (*metrics.Expr, error) {
 	if n.Quoted && !strings.Contains(hint, "did you mean") {
 		hint = "; if it is a text, put it in 'single quotes'"
 	}
-	return nil, fmt.Errorf("%s has no column %q%s", s.Name, n.Name, hint)
+	return nil, fmt.Errorf("%s has %w %q%s", s.Name, ErrNoColumn, n.Name, hint)
 }
+
+// ErrNoColumn marks the use of a column that the source lacks.
+var ErrNoColumn = errors.New("no column")
 
 func (s *Source) columnAt(i int) (*metrics.Expr, error) {
 	schema := s.Table.Schema

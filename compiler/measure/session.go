@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
 )
@@ -150,4 +151,9 @@ func (s *Session) stream(ctx context.Context, source, purpose string, q *dialect
 			return each(row)
 		})
 	})
+}
+
+// Rows hands over some of a source's rows, each as its segment and its columns. It holds only one at a time.
+func (s *Session) Rows(ctx context.Context, source string, rows plan.Rows, each func(segment, cells []metrics.Value) error) error {
+	return s.stream(ctx, source, purposeSamples, rows.Query(), func(row []metrics.Value) error { return each(row[:len(rows.By)], row[len(rows.By):]) })
 }

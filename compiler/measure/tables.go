@@ -117,3 +117,19 @@ func (s *Session) CheckFilter(ctx context.Context, source string, table *dialect
 	})
 	return err
 }
+
+// Match lists the names of the tables whose last part fits a pattern with * and ? in it.
+func (s *Session) Match(ctx context.Context, source string, pattern []*syntax.Node) (names [][]*syntax.Node, err error) {
+	err = s.do(ctx, source, purposeSchema, func(ctx context.Context) error {
+		namespace, tables, err := s.list(ctx, pattern[:len(pattern)-1])
+		for _, table := range tables {
+			if spelling.Fits(table, pattern[len(pattern)-1].Name) {
+				names = append(names, metrics.Map(append(slices.Clone(namespace), table), func(part string) *syntax.Node {
+					return &syntax.Node{Kind: syntax.Name, Name: part, Quoted: true}
+				}))
+			}
+		}
+		return err
+	})
+	return names, err
+}

@@ -30,6 +30,8 @@ func (b *builder) task(t *task) reader {
 	rows, siftedOut := b.count(filter), b.siftedOut()
 	r := reader{sentinels: sentinels, rows: func(row []metrics.Value) int64 { return rows.in(row).Int() + siftedOut(row) }}
 	switch t.kind() {
+	case metrics.Orphans:
+		r.state = oneRow(func(row []metrics.Value) metrics.Tally { return metrics.Tally{Count: r.rows(row)} })
 	case metrics.Count:
 		count := b.count(metrics.And(append(args, filter)...))
 		r.state = oneRow(func(row []metrics.Value) metrics.Tally {

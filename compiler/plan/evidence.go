@@ -106,7 +106,7 @@ func (p *planner) setsToWeigh() (sets [][]*metrics.Expr) {
 		}
 		work := p.work(c.tasks)
 		counted := slices.ContainsFunc(c.tasks, func(t *task) bool {
-			return t.kind() > metrics.CoMoments && !t.countsCopies() && t.kind() != metrics.Top
+			return t.kind() > metrics.CoMoments && !t.countsCopies() && t.kind() < metrics.Orphans
 		})
 		if counted {
 			groupings++

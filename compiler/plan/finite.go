@@ -20,7 +20,7 @@ func (p *planner) assumesFinite() bool {
 // It leaves a costly task alone: that gains little, and loses much if it is computed again.
 func (b *builder) assumeFinite(t *task) (args []*metrics.Expr, sentinels []func([]metrics.Value) bool) {
 	const cheap = 16
-	if b.weight != nil || t.sketch || !b.assumesFinite() || b.work([]*task{t}) > cheap {
+	if b.weight != nil || t.kind() > metrics.CoMoments || !b.assumesFinite() || b.work([]*task{t}) > cheap {
 		return t.args, nil
 	}
 	var tests []*metrics.Expr

@@ -13,6 +13,8 @@ type pass struct {
 	// keys are what it groups by first; the row pass has none.
 	keys   []*metrics.Expr
 	filter *metrics.Expr
+	// only, if set, is a condition that no other pass can test. This one has no keys.
+	only *metrics.Expr
 	// fixed says that a task needs exactly these groups, so that no key may be added.
 	fixed bool
 	tasks []*task
@@ -32,6 +34,10 @@ func (p *planner) required() (grouped []*pass, onRows []*task) {
 	for _, t := range p.tasks {
 		if t.sketch = p.sketches(t); t.kind() <= metrics.CoMoments || t.sketch {
 			onRows = append(onRows, t)
+			continue
+		}
+		if t.kind() == metrics.Orphans {
+			grouped = append(grouped, &pass{tasks: []*task{t}, filter: t.Filter, only: t.args[0], reason: "on the rows that match no referenced row"})
 			continue
 		}
 		wanted := p.passFor(t)
@@ -129,7 +135,7 @@ func (g *pass) same(other *pass) bool {
 
 // serves reports whether the pass can compute those row tasks from its groups.
 func (g *pass) serves(tasks []*task) bool {
-	return !g.ranks() && g.sieve == nil && !slices.ContainsFunc(tasks, func(t *task) bool {
+	return !g.ranks() && g.sieve == nil && g.only == nil && !slices.ContainsFunc(tasks, func(t *task) bool {
 		return t.sketch || t.Filter.Key() != g.filter.Key() || !computable(g.keys, t.args...) || showsScale(t, g.keys)
 	})
 }

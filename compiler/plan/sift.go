@@ -14,6 +14,9 @@ import (
 
 // siftable reports whether a pass only counts copies, by keys that make grouping slow.
 func (p *planner) siftable(g *pass) bool {
+	if g.only != nil {
+		return false
+	}
 	slow := len(g.keys) > 1 || g.keys[0].Type.Kind == metrics.Text || p.engine.SlowLargeGroups || p.options.Rules[Sift]
 	return slow && len(p.By) == 0 && p.options.allows(Sift) && len(hashable(g.keys)) > 0 &&
 		!slices.ContainsFunc(g.tasks, func(t *task) bool { return !t.countsCopies() })
@@ -65,11 +68,17 @@ func fingerprint(keys []*metrics.Expr) *metrics.Expr {
 // The names of the subqueries.
 const repeatedSet, rowsSet = "repeated", "rows"
 
+// mayRepeat is true on the rows of a query on a table whose fingerprint of the keys repeats.
+func mayRepeat(q *dialects.Query, keys []*metrics.Expr, evidence *Evidence) *metrics.Expr {
+	hash, hashes := fingerprint(keys), &dialects.Query{Table: q.Table, Where: q.Where}
+	output(hashes, "h", hash)
+	q.Sets = map[string]dialects.Set{repeatedSet: {Query: hashes, RepeatedAmong: evidence.size()}}
+	return metrics.New(metrics.Expr{Op: metrics.OpAmong, Type: metrics.BooleanType, Args: []*metrics.Expr{hash}, Text: repeatedSet})
+}
+
 // siftInput keeps the rows that may have a copy, and those that may be all missing and so no tuple.
 func (b *builder) siftInput() {
-	hash := fingerprint(b.pass.sieve)
-	hashes, rows := &dialects.Query{Table: b.Table, Where: b.input.Where}, &dialects.Query{Table: b.Table, Where: b.input.Where}
-	output(hashes, "h", hash)
+	rows := &dialects.Query{Table: b.Table, Where: b.input.Where}
 	if !b.pass.countsTuples() { // then it matters only whether there are any
 		output(rows, "one", metrics.Int(1))
 		rows.Limit = 1
@@ -77,8 +86,7 @@ func (b *builder) siftInput() {
 	}
 	output(rows, "n", aggregate(metrics.OpCount, metrics.CountType, nil))
 	b.sets = map[string]dialects.Set{rowsSet: {Query: rows}}
-	b.input.Sets = map[string]dialects.Set{repeatedSet: {Query: hashes, RepeatedAmong: b.options.Evidence.size()}}
-	repeats := metrics.New(metrics.Expr{Op: metrics.OpAmong, Type: metrics.BooleanType, Args: []*metrics.Expr{hash}, Text: repeatedSet})
+	repeats := mayRepeat(b.input, b.pass.sieve, b.options.Evidence)
 	missing := metrics.Map(b.pass.sieve, func(key *metrics.Expr) *metrics.Expr { return metrics.IsNull(metrics.Present(key)) })
 	b.input.Where = metrics.And(b.input.Where, metrics.Or(repeats, metrics.And(missing...)))
 }

@@ -102,7 +102,7 @@ func (b *builder) open(tasks []*task) {
 	if !slices.Contains(filters, nil) {
 		b.input.Where = metrics.And(b.Where, metrics.Or(filters...))
 	}
-	b.filtered = len(filters) == 1
+	b.filtered, b.input.Where = len(filters) == 1, metrics.And(b.input.Where, b.pass.only)
 	if b.pass.keys == nil {
 		return
 	}

@@ -12,8 +12,12 @@ import (
 
 // over makes an aggregate a window over the segment, running in the given order if there is one.
 func (b *builder) over(aggregate *metrics.Expr, order ...*metrics.Expr) *metrics.Expr {
+	return over(aggregate, order, b.segments)
+}
+
+func over(aggregate *metrics.Expr, order, partition []*metrics.Expr) *metrics.Expr {
 	return metrics.New(metrics.Expr{
-		Op: metrics.OpOver, Type: aggregate.Type, N: len(order), Args: slices.Concat([]*metrics.Expr{aggregate}, order, b.segments),
+		Op: metrics.OpOver, Type: aggregate.Type, N: len(order), Args: slices.Concat([]*metrics.Expr{aggregate}, order, partition),
 	})
 }
 

@@ -117,6 +117,9 @@ func (s *scanner) next() error {
 	if !s.wantsOperand {
 		return unexpected(s.text, start, s.at, "; an operator or a comma is missing before it")
 	}
+	if written := s.text[start:s.at]; operand.Kind == Literal && strings.Contains(written, "${") {
+		operand.Text = written
+	}
 	s.tokens, s.wantsOperand = append(s.tokens, token{operand: operand, start: start, end: s.at}), false
 	return nil
 }

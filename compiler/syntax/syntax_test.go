@@ -22,8 +22,8 @@ var expressions = map[string]string{
 	`key + é * order`:              `key + (é * order)`,
 	`d > DATE '2020-01-01'`:        `d > '2020-01-01'`,
 	`Null_Values( "a b" ) -- note`: `nullvalues("a b")`,
-	`10-${n}`:                      `10 - -5`,
-	`x not in (1, ${s})`:           `x not in (1, 'it''s\')`,
+	`10-${n}`:                      `10 - ${n}`,
+	`x not in (1, ${s})`:           `x not in (1, ${s})`,
 	`not a between 1 and 2`:        `not (a between 1 and 2)`,
 	`case x when 1 then 'a' end`:   `case when (x = 1) then 'a' end`,
 }

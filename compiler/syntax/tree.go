@@ -35,7 +35,7 @@ type Node struct {
 	Args []*Node
 	// Distinct marks count(distinct x).
 	Distinct bool
-	// Text is a call as it was written, without its Qualifier.
+	// Text is a call as it was written, without its Qualifier, or a literal that has a variable in it.
 	Text string
 	// Bracketed says that the node was written in brackets of its own.
 	Bracketed bool
@@ -44,10 +44,21 @@ type Node struct {
 // IsOperator reports whether the node applies that operator.
 func (n *Node) IsOperator(operator string) bool { return n.Kind == Operator && n.Name == operator }
 
+// IsParameter reports whether the node has the form name = value.
+func (n *Node) IsParameter() bool { return n.IsOperator("=") && !n.Bracketed && n.Args[0].Kind == Name }
+
+// Items returns those of a list, or else the node alone.
+func (n *Node) Items() []*Node {
+	if n.Kind == List {
+		return n.Args
+	}
+	return []*Node{n}
+}
+
 // String prints the node for people: calls as they were written, and variables as their values.
 func (n *Node) String() string { return n.print(false) }
 
-// Normalised prints the node so that spacing, brackets and the spelling of functions make no difference.
+// Normalised prints the node so that spacing, brackets, the spelling of functions and the values of variables make no difference.
 func (n *Node) Normalised() string { return n.print(true) }
 
 var plainName = regexp.MustCompile(`^[\pL_][\pL\pM\pN_]*$`)
@@ -79,6 +90,9 @@ func (n *Node) print(normalise bool) string {
 	})
 	switch n.Kind {
 	case Literal:
+		if normalise && n.Text != "" {
+			return n.Text
+		}
 		if kind := n.Value.Kind(); kind == metrics.Text || kind.Temporal() {
 			return QuoteText(n.Value.String())
 		}
@@ -92,6 +106,11 @@ func (n *Node) print(normalise bool) string {
 	case List:
 		return "(" + strings.Join(args, ", ") + ")"
 	case Call:
+		for i, arg := range n.Args[min(len(n.Args), 1):] {
+			if arg.IsParameter() {
+				args[i+1] = spelling.Fold(arg.Args[0].Name) + " = " + arg.Args[1].print(true)
+			}
+		}
 		if n.Distinct {
 			args[0] = "distinct " + args[0]
 		}

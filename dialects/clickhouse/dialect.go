@@ -40,15 +40,16 @@ var dialect = &dialects.Dialect{
 		metrics.OpCoalesce: func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 			return sqltree.Join("coalesce(", ", ", ")", sameTypeResults(l, e)...)
 		},
-		metrics.OpCast:     cast,
-		metrics.OpKey:      key,
-		metrics.OpNotNaN:   dialects.Template("NOT isNaN({0})"),
-		metrics.OpIsFinite: dialects.Template("isFinite({0})"),
-		metrics.OpAdd:      checked("{0} + {1}"),
-		metrics.OpSub:      checked("{0} - {1}"),
-		metrics.OpMul:      checked("{0} * {1}"),
-		metrics.OpMod:      remainder,
-		metrics.OpLn:       dialects.Template("log({0})"),
+		metrics.OpCast:      cast,
+		metrics.OpUnmatched: unmatched,
+		metrics.OpKey:       key,
+		metrics.OpNotNaN:    dialects.Template("NOT isNaN({0})"),
+		metrics.OpIsFinite:  dialects.Template("isFinite({0})"),
+		metrics.OpAdd:       checked("{0} + {1}"),
+		metrics.OpSub:       checked("{0} - {1}"),
+		metrics.OpMul:       checked("{0} * {1}"),
+		metrics.OpMod:       remainder,
+		metrics.OpLn:        dialects.Template("log({0})"),
 
 		metrics.OpText:         text,
 		metrics.OpNumber:       number,
@@ -97,6 +98,20 @@ func aggregate(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sql
 		}
 	}
 	return sqltree.Join(function+"(", ", ", ")", args...)
+}
+
+// unmatched avoids a join, whose unmatched side is filled with zeros. IN converts the set to the type
+// of the keys, so both get one that holds them all.
+func unmatched(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	subquery, theirs := l.Referenced(e)
+	ours := l.Args(e)
+	for i, key := range e.Args {
+		t := key.Type
+		if t.Precision = max(t.Precision, e.Reference.Keys[i].Type.Precision); t.Kind.Exact() || t.Kind == metrics.Timestamp {
+			ours[i], theirs[i] = convert(ours[i], t), convert(theirs[i], t)
+		}
+	}
+	return sqltree.Format("{0} GLOBAL NOT IN (SELECT {1} FROM {2})", sqltree.Join("tuple(", ", ", ")", ours...), sqltree.Join("tuple(", ", ", ")", theirs...), subquery)
 }
 
 // key adds 0 to a float, which turns −0 into 0 but also widens it.

@@ -4,6 +4,7 @@ package spelling
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,4 +58,9 @@ func Hint(name string, known []string) string {
 		return "; choose from " + strings.Join(known, ", ")
 	}
 	return ""
+}
+
+// Fits reports whether a name fits a pattern, in any case. * stands for any text, and ? for one character.
+func Fits(name, pattern string) bool {
+	return regexp.MustCompile("(?is)^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))) + "$").MatchString(name)
 }

@@ -24,6 +24,8 @@ type Job struct {
 	Description string         `toml:"description"`
 	Metadata    map[string]any `toml:"metadata"`
 	Store       string         `toml:"store"`
+	StoreRows   bool           `toml:"store_rows"`
+	Samples     *int           `toml:"samples" range:"0,1000"`
 	MaxSegments int            `toml:"max_segments" range:"1,1000000"`
 	Vars        map[string]any `toml:"vars"`
 
@@ -49,20 +51,24 @@ type Connection struct {
 	Place      checks.Place
 }
 
-// Source is rows to measure. It has one of Table, Query, File and From.
+// Source is rows to measure. It has one of Table, Tables, Query, File and From.
 type Source struct {
-	Name        string
-	Description string       `toml:"description"`
-	Connection  string       `toml:"connection"`
-	Table       string       `toml:"table"`
-	Query       string       `toml:"query"`
-	File        string       `toml:"file"`
-	From        string       `toml:"from"`
-	CSV         dialects.CSV `toml:"csv"`
-	Where       string       `toml:"where"`
-	Key         []string     `toml:"key"`
-	Timezone    string       `toml:"timezone"`
-	MaxSegments int          `toml:"max_segments" range:"1,1000000"`
+	Name            string
+	Description     string       `toml:"description"`
+	Connection      string       `toml:"connection"`
+	Table           string       `toml:"table"`
+	Tables          []string     `toml:"tables"`
+	Exclude         []string     `toml:"exclude"`
+	IfMissingColumn string       `toml:"if_missing_column" choices:"error,omit"`
+	Query           string       `toml:"query"`
+	File            string       `toml:"file"`
+	From            string       `toml:"from"`
+	CSV             dialects.CSV `toml:"csv"`
+	Where           string       `toml:"where"`
+	Key             []string     `toml:"key"`
+	Timezone        string       `toml:"timezone"`
+	Samples         *int         `toml:"samples" range:"0,1000"`
+	MaxSegments     int          `toml:"max_segments" range:"1,1000000"`
 
 	Columns []*Column        `toml:"columns,named"`
 	Metrics []*checks.Metric `toml:"metrics,named"`
@@ -83,6 +89,9 @@ type Column struct {
 const (
 	DefaultMaxSegments = 10_000
 	DefaultMaxQueries  = 4
+	DefaultSamples     = 5
+	DefaultStore       = ".assay/results.db"
+	NoStore            = "none"
 	MaxFileSize        = 16 << 20
 )
 

@@ -22,11 +22,11 @@ func (j *Job) Validate() error {
 	return errors.Join(mistakes...)
 }
 
-// Origins lists which of table, query, file and from the source has.
+// Origins lists which of table, tables, query, file and from the source has.
 func (s *Source) Origins() (keys []string) {
-	for i, value := range []string{s.Table, s.Query, s.File, s.From} {
+	for i, value := range []string{s.Table, strings.Join(s.Tables, ""), s.Query, s.File, s.From} {
 		if value != "" {
-			keys = append(keys, []string{"table", "query", "file", "from"}[i])
+			keys = append(keys, []string{"table", "tables", "query", "file", "from"}[i])
 		}
 	}
 	return keys
@@ -36,11 +36,15 @@ func (s *Source) Origins() (keys []string) {
 func (s *Source) Validate() error {
 	switch origins := s.Origins(); {
 	case len(origins) == 0:
-		return s.Place.Errorf("source %s needs one of table, query, file or from", s.Name)
+		return s.Place.Errorf("source %s needs one of table, tables, query, file or from", s.Name)
 	case len(origins) > 1:
 		return s.Place.At(origins[1]).Errorf("source %s has %s; keep one", s.Name, strings.Join(origins, " and "))
 	case s.From != "" && s.Connection != "":
 		return s.Place.At("connection").Errorf("source %s has its parent's connection; leave connection out", s.Name)
+	case len(s.Tables) == 0 && len(s.Exclude) > 0:
+		return s.Place.At("exclude").Errorf("source %s has no tables, so exclude does not apply", s.Name)
+	case len(s.Tables) == 0 && s.IfMissingColumn != "":
+		return s.Place.At("if_missing_column").Errorf("source %s has no tables, so if_missing_column does not apply", s.Name)
 	case s.File == "" && !reflect.ValueOf(s.CSV).IsZero():
 		return s.Place.At("csv").Errorf("source %s is not a file, so csv does not apply", s.Name)
 	}

@@ -84,7 +84,7 @@ type row struct {
 }
 
 // widestAligned keeps one long cell from pushing a whole column aside.
-const widestAligned = 56
+const widestAligned = 60
 
 // table aligns the rows' cells, and leaves out the columns that are empty.
 func (p *page) table(indent string, rows []row) {

@@ -36,7 +36,7 @@ func (t Terminal) Values(w io.Writer, j *result.Job) error {
 	if slices.ContainsFunc(shown, func(m result.Metric) bool { return len(m.Segment) > 0 }) {
 		p.pivot(shown)
 	} else {
-		p.table("", metrics.Map(shown, func(m result.Metric) row { return row{cells: metricCells(m, exact)} }))
+		p.table("", metrics.Map(shown, func(m result.Metric) row { return row{cells: metricCells(m, result.Exactly)} }))
 	}
 	p.notes(j)
 	_, err := io.WriteString(w, strings.TrimRight(p.String(), "\n")+"\n")
@@ -109,8 +109,10 @@ func checkRows(segments []result.Check) []row {
 	if quiet := first.Status == result.Pass || first.Status == result.Skip; quiet && len(segments) > 1 {
 		r := checkRow(first)
 		values := metrics.Map(segments, func(c result.Check) metrics.Value { return c.Value })
-		low, high := result.Display(slices.MinFunc(values, metrics.Value.Compare)), result.Display(slices.MaxFunc(values, metrics.Value.Compare))
-		r.cells[3].text, r.cells[4].text = result.Plural(len(segments), "segment"), strings.Join(slices.Compact([]string{low, high}), " to ")
+		r.cells[3].text = result.Plural(len(segments), "segment")
+		if first.Status == result.Pass {
+			r.cells[4].text = valueRange(values)
+		}
 		return []row{r}
 	}
 	rows := metrics.Map(segments[:min(len(segments), mostSegments)], checkRow)
@@ -128,15 +130,15 @@ func checkRow(c result.Check) row {
 	} else if c.Expected != "" {
 		name += ": " + c.Subject
 	}
-	if c.Where != "" {
-		name += " where " + c.Where
-	}
+	name = scoped(name, c.Where)
 	expected := cell{text: shorten(c.Expected), style: dim}
 	var below []cell
-	if c.Status != result.Pass {
+	if c.Status == result.Skip {
+		below = []cell{{text: c.Message, style: dim}}
+	} else if c.Status != result.Pass {
 		value.style, below = statusStyles[c.Status], metrics.Map(c.Details, func(detail string) cell { return cell{text: detail} })
 		if !c.Approximate {
-			value.text = exact(c.Value)
+			value.text = result.Exactly(c.Value)
 		}
 		if c.Value.Missing() {
 			value.text = "no data"
@@ -147,11 +149,50 @@ func checkRow(c result.Check) row {
 		if c.Description != "" {
 			below = append(below, cell{text: c.Description, style: dim})
 		}
+		below = append(below, rowLines(c.FailingRows)...)
+		if c.RowsFile != "" {
+			below = append(below, cell{text: "all failing rows are in " + c.RowsFile, style: dim})
+		}
 	}
 	if c.Approximate {
 		value.text = "≈ " + value.text
 	}
 	return row{[]cell{statusCell(c.Status), {text: c.Source}, {text: shorten(name)}, {text: c.Segment.String()}, value, expected}, below}
+}
+
+// rowTable arranges rows that may differ in their columns.
+func rowTable(rows []result.Segment) (names []string, cells [][]metrics.Value) {
+	for _, c := range slices.Concat(rows...) {
+		if !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names, metrics.Map(rows, func(row result.Segment) []metrics.Value {
+		values := make([]metrics.Value, len(names))
+		for _, c := range row {
+			values[slices.Index(names, c.Name)] = c.Value
+		}
+		return values
+	})
+}
+
+// rowLines shows rows of data as a small table.
+func rowLines(data []result.Segment) (lines []cell) {
+	if len(data) == 0 {
+		return nil
+	}
+	names, values := rowTable(data)
+	rows := []row{{cells: metrics.Map(names, func(name string) cell { return cell{text: name} })}}
+	for _, cells := range values {
+		rows = append(rows, row{cells: metrics.Map(cells, func(v metrics.Value) cell { return cell{text: shorten(Printable(result.Label(v)))} })})
+	}
+	var p page
+	p.table("│ ", rows)
+	for line := range strings.Lines(p.String()) {
+		lines = append(lines, cell{text: strings.TrimSuffix(line, "\n")})
+	}
+	lines[0].style = dim
+	return lines
 }
 
 // shorten puts an expression on one line, of a length that a long list cannot swell.
@@ -164,13 +205,6 @@ func shorten(text string) string {
 		return string(runes[:longest-1]) + "…"
 	}
 	return text
-}
-
-func exact(v metrics.Value) string {
-	if v.Missing() {
-		return result.Display(v)
-	}
-	return v.String()
 }
 
 func shownMetrics(j *result.Job) []result.Metric {
@@ -231,7 +265,7 @@ func (p *page) pivot(shown []result.Metric) {
 			if !ok {
 				m = bySegment[""]
 			}
-			c := valueCell(m, exact)
+			c := valueCell(m, result.Exactly)
 			if m.Skipped > 0 {
 				c.text += fmt.Sprintf(" (%d skipped)", m.Skipped)
 			}

@@ -1,0 +1,78 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/runner/job"
+	"github.com/assay-dq/assay/runner/store"
+)
+
+// findStore returns the job's store, not yet connected, or nil if it has none.
+func (r *run) findStore() (*store.Store, error) {
+	written, dir := cmp.Or(r.job.Store, job.DefaultStore), r.job.Dir
+	if r.options.Store != "" {
+		written, dir = r.options.Store, ""
+	}
+	location, err := r.secrets().Expand(written)
+	variables, _ := json.Marshal(r.identifyingVariables()) // texts always encode
+	switch {
+	case err != nil, strings.EqualFold(location, job.NoStore):
+	case strings.Contains(location, "://"):
+		address, err := r.expandURL(written, "")
+		if err == nil && address.Scheme != "postgres" && address.Scheme != "postgresql" {
+			err = errors.New(`it must be a file's path, a postgres:// URL or "none"`)
+		}
+		if err != nil {
+			return nil, r.job.Place.WrapKey("store", err)
+		}
+		return store.PostgreSQL(address, r.job.ID, string(variables)), nil
+	case filepath.IsAbs(location):
+		return store.SQLite(location, r.job.ID, string(variables)), nil
+	default:
+		return store.SQLite(filepath.Join(dir, location), r.job.ID, string(variables)), nil
+	}
+	return nil, r.job.Place.WrapKey("store", err)
+}
+
+// save stores the run. An interrupted run is still worth keeping, so this has time of its own.
+func (r *run) save(ctx context.Context, records []checks.Record) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Minute)
+	defer cancel()
+	if err := r.store.Save(ctx, store.Run{Result: r.result, Records: records, Metadata: r.job.Metadata, WithRows: r.job.StoreRows}); err != nil {
+		r.result.AddErrors(err.Error())
+		r.result.Conclude()
+	}
+}
+
+// OpenStore returns the stored runs of a job with those variables. The caller closes it.
+func OpenStore(j *job.Job, options Options) (*store.Store, error) {
+	r, mistakes := newRun(j, options)
+	if err := errors.Join(j.Mistakes, mistakes); err != nil {
+		return nil, err
+	}
+	if r.store == nil {
+		return nil, fmt.Errorf(`%s keeps no history, as its store is "none"`, j.ID)
+	}
+	return r.store, nil
+}
+
+// Backfill runs a job for each date from one to another, oldest first, and hands over each result as Run returns it.
+// It stops early only if it is cancelled or the job as a whole is wrong.
+func Backfill(ctx context.Context, j *job.Job, options Options, from, to time.Time, each func(*result.Job, error)) {
+	options.WholeDay, options.backfill = true, true
+	for options.ReferenceTime = from; !options.ReferenceTime.After(to); options.ReferenceTime = options.ReferenceTime.AddDate(0, 0, 1) {
+		res, err := Run(ctx, j, options)
+		if each(res, err); err != nil || ctx.Err() != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,102 @@
+package report
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// inert keeps a spreadsheet from reading a CSV file's text as a formula.
+func inert(text string) string {
+	if _, isNumber := metrics.NumberValue(text); text != "" && !isNumber && strings.ContainsAny(text[:1], "=+-@\t\r") {
+		return "'" + text
+	}
+	return text
+}
+
+func csvCell(v metrics.Value) string {
+	if v.Missing() {
+		return ""
+	}
+	return inert(v.String())
+}
+
+// RowFile is a CSV file of rows.
+type RowFile struct {
+	file    *File
+	writer  *csv.Writer
+	columns []string
+}
+
+// CreateRows starts a file with those columns.
+func CreateRows(path string, columns []string) (*RowFile, error) {
+	file, err := Create(path)
+	if err != nil {
+		return nil, err
+	}
+	f := &RowFile{file, csv.NewWriter(file), columns}
+	_ = f.writer.Write(metrics.Map(columns, inert)) // Close reports it
+	return f, nil
+}
+
+// Write adds a row. The columns that it lacks are empty.
+func (f *RowFile) Write(row result.Segment) error {
+	cells := make([]string, len(f.columns))
+	for _, cell := range row {
+		cells[slices.Index(f.columns, cell.Name)] = csvCell(cell.Value)
+	}
+	return f.writer.Write(cells)
+}
+
+// Close keeps the file, unless there was an error.
+func (f *RowFile) Close(err error) error {
+	f.writer.Flush()
+	return f.file.Close(errors.Join(err, f.writer.Error()))
+}
+
+// RowFolder holds a CSV file for each check. It is safe for concurrent use.
+type RowFolder struct {
+	dir   string
+	taken sync.Map
+}
+
+// NewRowFolder makes the folder, and checks that it can be written.
+func NewRowFolder(dir string) (*RowFolder, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	trial, err := Create(filepath.Join(dir, "rows.csv"))
+	if err == nil {
+		_ = trial.Close(os.ErrClosed) // this discards it
+	}
+	return &RowFolder{dir: dir}, err
+}
+
+var notInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
+
+// Create starts a file that is named after the parts, and returns its path.
+func (f *RowFolder) Create(parts, columns []string) (*RowFile, string, error) {
+	const longestPart = 50
+	base := strings.Join(metrics.Map(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), func(part string) string {
+		part = strings.Trim(notInFileName.ReplaceAllString(part, "_"), "_-")
+		return strings.ToValidUTF8(part[:min(len(part), longestPart)], "")
+	}), ".")
+	name := base
+	for n := 2; ; n++ {
+		if _, taken := f.taken.LoadOrStore(strings.ToLower(name), true); !taken {
+			path := filepath.Join(f.dir, name+".csv")
+			file, err := CreateRows(path, columns)
+			return file, path, err
+		}
+		name = fmt.Sprint(base, "-", n)
+	}
+}
