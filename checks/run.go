@@ -111,6 +111,12 @@ func (s *Suite) Run(ctx context.Context, into *result.Job, options Options) []Re
 	wg.Wait()
 	into.Checks = slices.Concat(metrics.Map(s.checks, func(c *check) []result.Check { return c.judged })...)
 	into.Notes = slices.Concat(into.Notes, s.notes(), s.omitted)
+	s.all().measured(func(m *series) {
+		into.NoteEngineError(m.engineErr)
+		for _, reading := range m.readings {
+			into.RowData = append(into.RowData, metrics.Map(reading.Skipped, example)...)
+		}
+	})
 	into.AddErrors(Problems(errors.Join(slices.Concat(errs, s.gone, []error{historyErr})...))...)
 	return s.records(listed, options)
 }

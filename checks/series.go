@@ -29,11 +29,13 @@ type series struct {
 	err error
 
 	// A series is either measured in an engine,
-	request  *measure.Request
-	session  *measure.Session
-	rows     *bind.Source
-	samples  int
-	readings map[string]measure.Reading
+	request   *measure.Request
+	session   *measure.Session
+	rows      *bind.Source
+	samples   int
+	sql       []string
+	engineErr error
+	readings  map[string]measure.Reading
 	// or a formula over others, or a history function of one.
 	formula  *metrics.Expr
 	trend    *trend
@@ -119,6 +121,7 @@ func (s *series) segment(values []metrics.Value) result.Segment {
 
 // record takes in the engine's answer.
 func (s *series) record(m measure.Measurement) {
+	s.sql, s.engineErr = m.SQL, m.Err
 	s.err, s.readings = s.scope.Place.Wrap(m.Err), map[string]measure.Reading{}
 	for _, reading := range m.Readings {
 		s.readings[plan.SegmentID(reading.Segment)] = reading

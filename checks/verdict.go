@@ -92,6 +92,13 @@ func (c *check) verdicts() []result.Check {
 		Where: c.Where, Description: c.Description, Metadata: c.Metadata,
 		Status: result.Status(cmp.Or(c.Severity, string(result.Fail))),
 	}
+	c.measured(func(m *series) {
+		for _, sql := range m.sql {
+			if !slices.Contains(base.SQL, sql) {
+				base.SQL = append(base.SQL, sql)
+			}
+		}
+	})
 	switch {
 	case c.err != nil:
 		base.Status, base.Message = result.Error, message(c.err)
@@ -181,10 +188,14 @@ func (c *check) causes(outcome point, skips bool) (causes []string) {
 }
 
 func describeSkipped(skipped measure.Skipped) string {
-	example := ""
-	if !skipped.Sample.Missing() {
-		example = ", such as " + syntax.QuoteText(skipped.Sample.String())
-	}
+
 	return fmt.Sprintf("skipped %s of %s: %s%s; %s, or set allow_skipped = true",
-		result.Plural(skipped.Count, "cell"), skipped.Column, skipped.Problem, example, skipped.Remedy)
+		result.Plural(skipped.Count, "cell"), skipped.Column, skipped.Problem, example(skipped), skipped.Remedy)
+}
+
+func example(skipped measure.Skipped) string {
+	if skipped.Sample.Missing() {
+		return ""
+	}
+	return ", such as " + syntax.QuoteText(skipped.Sample.String())
 }

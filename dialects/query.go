@@ -24,6 +24,8 @@ type Query struct {
 	Sets map[string]Set
 	// Repeat writes all but the largest expressions out at each use, in this query and those below it.
 	Repeat bool
+
+	printed string
 }
 
 // Set is the values of a query with one output.
@@ -39,8 +41,11 @@ type Output struct {
 	Expr *metrics.Expr
 }
 
-// SQL prints a query.
+// SQL prints a query, which must not change afterwards.
 func (d *Dialect) SQL(q *Query) string {
+	if q.printed != "" {
+		return q.printed
+	}
 	s := statement{dialect: d, prefix: "_", shareFrom: sqltree.Worthwhile}
 	if q.Repeat {
 		s.shareFrom = sqltree.Necessary
@@ -49,7 +54,8 @@ func (d *Dialect) SQL(q *Query) string {
 	for columns := q.columns(); slices.ContainsFunc(columns, func(c metrics.Column) bool { return strings.HasPrefix(c.Name, s.prefix) }); {
 		s.prefix += "_"
 	}
-	return s.lower(q).String()
+	q.printed = s.lower(q).String()
+	return q.printed
 }
 
 // columns lists those of every table that the query reads.

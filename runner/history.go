@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/assay-dq/assay/checks"
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/runner/job"
 	"github.com/assay-dq/assay/runner/store"
@@ -41,16 +40,6 @@ func (r *run) findStore() (*store.Store, error) {
 		return store.SQLite(filepath.Join(dir, location), r.job.ID, string(variables)), nil
 	}
 	return nil, r.job.Place.WrapKey("store", err)
-}
-
-// save stores the run. An interrupted run is still worth keeping, so this has time of its own.
-func (r *run) save(ctx context.Context, records []checks.Record) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Minute)
-	defer cancel()
-	if err := r.store.Save(ctx, store.Run{Result: r.result, Records: records, Metadata: r.job.Metadata, WithRows: r.job.StoreRows}); err != nil {
-		r.result.AddErrors(err.Error())
-		r.result.Conclude()
-	}
 }
 
 // OpenStore returns the stored runs of a job with those variables. The caller closes it.

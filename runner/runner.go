@@ -48,7 +48,7 @@ type Options struct {
 	backfill bool
 }
 
-// Run measures and checks a job, and stores the result.
+// Run measures and checks a job, stores the result, and sends its notifications.
 //
 // A metric, check or source that cannot be run is an error inside the result, and the rest still
 // run. Run itself fails only if the job as a whole is wrong; its error then lists all the mistakes
@@ -58,22 +58,21 @@ func Run(ctx context.Context, j *job.Job, options Options) (*result.Job, error) 
 	defer r.close()
 	with, err := r.checkOptions()
 	var records []checks.Record
-	if err := r.execute(ctx, errors.Join(mistakes, err), func(suite *checks.Suite) error {
+	err = r.execute(ctx, errors.Join(mistakes, err), func(suite *checks.Suite) error {
 		with.Patterns = r.patterns
 		records = suite.Run(ctx, r.result, with)
 		return nil
-	}); err != nil {
-		return r.result, err
-	}
-	if r.store != nil {
-		r.save(ctx, records)
-	}
-	return r.result, nil
+	})
+	r.conclude(ctx, records)
+	return r.result, err
 }
 
 func (r *run) checkOptions() (with checks.Options, err error) {
 	if with.Points = r.options.Points; r.store != nil {
 		with.History = r.store
+	}
+	if attachesPage(r.job) {
+		with.Points = max(with.Points, report.HistoryPoints)
 	}
 	if r.options.FailingRows == "" {
 		return with, nil

@@ -95,6 +95,9 @@ func (r *run) identifyingVariables() map[string]string {
 		passwords += c.Password + passwordInURL.FindString(c.URL)
 	}
 	passwords += passwordInURL.FindString(r.job.Store)
+	for _, target := range r.job.Notify {
+		passwords += target.URL + target.Password
+	}
 	for name, value := range r.vars.Values {
 		written, declared := r.job.Vars[name]
 		_, given := r.options.Vars[name]

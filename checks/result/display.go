@@ -1,6 +1,7 @@
 package result
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -53,4 +54,44 @@ func Plural[N int | int64](n N, noun string) string {
 		noun += "s"
 	}
 	return strconv.FormatInt(int64(n), 10) + " " + noun
+}
+
+// Percent writes a share with about three digits, and never one above 0 as 0% or one below 1 as 100%.
+func Percent(share float64) string {
+	if math.IsInf(share, 0) {
+		return strings.TrimPrefix(fmt.Sprint(share)[:1], "+") + "∞"
+	}
+	for digits := 3; ; digits++ {
+		if short, _ := strconv.ParseFloat(strconv.FormatFloat(100*share, 'g', digits, 64), 64); math.Abs(short) != 100 || math.Abs(share) == 1 || digits > 15 {
+			return strconv.FormatFloat(short, 'f', -1, 64) + "%"
+		}
+	}
+}
+
+// change says how a compared value moved.
+func (c Compared) change() string {
+	switch {
+	case c.Only != "":
+		return "only in the " + c.Only
+	case c.Relative.Missing() || math.IsInf(c.Relative.Float(), 0):
+		return Display(c.Baseline) + " → " + Display(c.Candidate)
+	case c.Relative.Float() > 0:
+		return "+" + Percent(c.Relative.Float())
+	}
+	return Percent(c.Relative.Float())
+}
+
+func (f Finding) String() string {
+	text := f.Overall.Metric + " agrees overall"
+	if f.Overall.Status != Pass {
+		text = fmt.Sprintf("%s: %s overall", f.Overall.Metric, f.Overall.change())
+	}
+	if len(f.Drivers) == 0 {
+		return text
+	}
+	text += "; " + strings.Join(metrics.Map(f.Drivers, func(c Compared) string { return c.Segment.String() + " " + c.change() }), ", ")
+	if f.Share > 0 && f.Share < 1 {
+		text += " (" + Percent(f.Share) + " of the difference)"
+	}
+	return text
 }

@@ -58,7 +58,7 @@ func (j *Job) Problems() (problems []Problem) {
 			add(*m.Error, m.Source, m.ID)
 		}
 	}
-	for _, c := range j.Checks {
+	for _, c := range j.Verdicts() {
 		if c.Status == Error {
 			add(c.Message, c.Source, c.ID)
 		}

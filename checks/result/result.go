@@ -37,11 +37,15 @@ type Job struct {
 	Status        Status    `json:"status"`
 	Seconds       float64   `json:"seconds"`
 	// Errors are the problems that belong to no one metric or check.
-	Errors  []string `json:"errors,omitempty"`
-	Notes   []Note   `json:"notes,omitempty"`
-	Metrics []Metric `json:"metrics,omitempty"`
-	Checks  []Check  `json:"checks,omitempty"`
-	Queries []Query  `json:"queries,omitempty"`
+	Errors      []string     `json:"errors,omitempty"`
+	Notes       []Note       `json:"notes,omitempty"`
+	Metrics     []Metric     `json:"metrics,omitempty"`
+	Checks      []Check      `json:"checks,omitempty"`
+	Comparisons []Comparison `json:"comparisons,omitempty"`
+	Diffs       []Diff       `json:"diffs,omitempty"`
+	Queries     []Query      `json:"queries,omitempty"`
+	// RowData lists the parts of messages that may quote a cell.
+	RowData []string `json:"-"`
 }
 
 // Note points out something that fails no check, such as an empty source.
@@ -84,6 +88,8 @@ type Check struct {
 	// Details say what the value alone does not. Message includes them.
 	Details     []string  `json:"details,omitempty"`
 	FailingRows []Segment `json:"failing_rows,omitempty"`
+	// SQL is the statements that it rests on, which are among the job's Queries.
+	SQL []string `json:"-"`
 	// RowsFile is where all its failing rows were written, if that was asked for.
 	RowsFile string `json:"rows_file,omitempty"`
 	// History is the verdicts of earlier runs, oldest first, if they were asked for.
@@ -150,9 +156,17 @@ func (s Segment) String() string {
 	return strings.Join(metrics.Map(s, func(cell Cell) string { return cell.Name + "=" + Label(cell.Value) }), ", ")
 }
 
-// Count returns how many checks have that status.
+// Verdicts lists the checks, and each comparison and diff as one more.
+func (j *Job) Verdicts() []Check {
+	if len(j.Comparisons)+len(j.Diffs) == 0 {
+		return j.Checks
+	}
+	return slices.Concat(j.Checks, metrics.Map(j.Comparisons, Comparison.Verdict), metrics.Map(j.Diffs, Diff.Verdict))
+}
+
+// Count returns how many verdicts have that status.
 func (j *Job) Count(status Status) (n int) {
-	for _, check := range j.Checks {
+	for _, check := range j.Verdicts() {
 		if check.Status == status {
 			n++
 		}

@@ -109,6 +109,7 @@ func addStoreFlag(cmd *cobra.Command) *string {
 // runFlags are the flags of the commands that read sources.
 type runFlags struct {
 	format        *choice
+	reports       []string
 	timeout       time.Duration
 	vars          map[string]string
 	referenceDate *date
@@ -116,8 +117,14 @@ type runFlags struct {
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
+	f := addPlanFlags(cmd, "junit", "markdown", "csv")
+	cmd.Flags().StringArrayVar(&f.reports, "report", nil, "also write this `file`: .html, .xlsx, .json, .xml (JUnit), .md or .csv (repeatable)")
+	return f
+}
+
+func addPlanFlags(cmd *cobra.Command, moreFormats ...string) *runFlags {
 	f := &runFlags{
-		format: choiceFlag(cmd, "format", "what to print", "text", "json"), vars: addVarFlag(cmd),
+		format: choiceFlag(cmd, "format", "what to print", append([]string{"text", "json"}, moreFormats...)...), vars: addVarFlag(cmd),
 		referenceDate: addDateFlag(cmd, "reference-date", "the day that the run is about"),
 	}
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "stop after this long, such as 10m")
@@ -136,11 +143,11 @@ func (f *runFlags) options() runner.Options {
 	return runner.Options{Vars: f.vars, ReferenceTime: cmp.Or(f.referenceDate.Time, f.referenceTime), WholeDay: !f.referenceDate.IsZero()}
 }
 
-func (f *runFlags) context(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+func (f *runFlags) limit(ctx context.Context) (context.Context, context.CancelFunc) {
 	if f.timeout == 0 {
-		return context.WithCancel(cmd.Context())
+		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(cmd.Context(), f.timeout, fmt.Errorf("timed out: the run took longer than --timeout %s", f.timeout))
+	return context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("timed out: the run took longer than --timeout %s", f.timeout))
 }
 
 // addFailOn adds --fail-on, and returns the function that gives a result its exit status.

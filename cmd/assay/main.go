@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/runner/report"
 )
 
@@ -28,6 +29,8 @@ func main() { os.Exit(run()) }
 // app holds what the commands have in common.
 type app struct {
 	status int
+	// results are kept for the documents that hold them all.
+	results []*result.Job
 }
 
 func run() int {
@@ -51,7 +54,7 @@ func run() int {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), historyCommand(), functionsCommand())
+	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), historyCommand(), notifyCommand(), functionsCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		a.complain(err)
 	}

@@ -38,10 +38,7 @@ func (a *app) queryCommand() *cobra.Command {
 			source.Expressions = append(source.Expressions,
 				&checks.Check{Expect: expression, AllowSkipped: *allowSkipped, Scope: checks.Scope{By: splitLists(*by)}})
 		}
-		ctx, cancel := act.flags.context(cmd)
-		defer cancel()
-		a.do(ctx, act, j, act.flags.options())
-		return nil
+		return a.adHoc(cmd.Context(), act, j)
 	}
 	return cmd
 }

@@ -19,6 +19,7 @@ type batch struct {
 
 	mu       sync.Mutex
 	outcomes map[plan.NeedKey]map[string]plan.Outcome
+	sql      map[plan.NeedKey]string
 	failures map[*Request]error
 
 	checkSource sync.Once
@@ -143,6 +144,12 @@ func (limit tooManySegments) Error() string {
 // send keeps a statement's outcomes, and returns the needs that must be computed again.
 func (b *batch) send(ctx context.Context, statement *plan.Statement, purpose string) (doubtful []plan.Need, err error) {
 	rows, err := b.session.rows(ctx, b.source(), purpose, statement.Query)
+	sql := b.session.Dialect().SQL(statement.Query)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, need := range statement.Needs {
+		b.sql[need.Key()] = sql
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -150,8 +157,6 @@ func (b *batch) send(ctx context.Context, statement *plan.Statement, purpose str
 	if r := b.requests[0]; len(r.By) > 0 && segments > r.MaxSegments {
 		return nil, tooManySegments(r.MaxSegments)
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
 	for i, need := range statement.Needs {
 		b.outcomes[need.Key()] = outcomes[i]
 	}

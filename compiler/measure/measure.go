@@ -31,6 +31,8 @@ type Measurement struct {
 	// Readings has one entry for each segment that has rows, in order. Without By it has exactly one.
 	Readings []Reading
 	Err      error
+	// SQL is the statements that served it.
+	SQL []string
 }
 
 // Reading is a metric's value in one segment.
@@ -64,6 +66,7 @@ func (s *Session) Measure(ctx context.Context, requests []*Request) []Measuremen
 			b.measure(ctx)
 			for _, request := range b.requests {
 				measurements[position[request]] = b.measurement(request)
+				measurements[position[request]].SQL = b.statements(request)
 			}
 		})
 	}
@@ -117,7 +120,7 @@ func (s *Session) batches(requests []*Request) (all []*batch) {
 	for _, r := range requests {
 		id := identity{r.Table, r.Where.Key(), metrics.New(metrics.Expr{Args: r.By}).Key(), r.MaxSegments * min(len(r.By), 1)}
 		if known[id] == nil {
-			known[id] = &batch{session: s, outcomes: map[plan.NeedKey]map[string]plan.Outcome{}, failures: map[*Request]error{}}
+			known[id] = &batch{session: s, outcomes: map[plan.NeedKey]map[string]plan.Outcome{}, failures: map[*Request]error{}, sql: map[plan.NeedKey]string{}}
 			all = append(all, known[id])
 		}
 		known[id].requests = append(known[id].requests, r)
@@ -160,6 +163,15 @@ func (b *batch) measurement(r *Request) Measurement {
 	}
 	sorted := slices.SortedFunc(maps.Values(readings), func(a, b *Reading) int { return slices.CompareFunc(a.Segment, b.Segment, metrics.Value.Compare) })
 	return Measurement{Readings: metrics.Map(sorted, func(r *Reading) Reading { return *r })}
+}
+
+func (b *batch) statements(r *Request) (all []string) {
+	for _, a := range r.Metric.Aggregates {
+		if sql := b.sql[plan.Need{Aggregate: a, Filter: r.Filter}.Key()]; sql != "" && !slices.Contains(all, sql) {
+			all = append(all, sql)
+		}
+	}
+	return all
 }
 
 // Same reports whether two metrics skipped the same cells.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/assay-dq/assay/checks"
 	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/runner/notify"
 )
 
 // Job is what to measure and check. In a tag, "named" is a table of entries that keeps its order,
@@ -29,9 +30,10 @@ type Job struct {
 	MaxSegments int            `toml:"max_segments" range:"1,1000000"`
 	Vars        map[string]any `toml:"vars"`
 
-	Connections []*Connection   `toml:"connections,named"`
-	Sources     []*Source       `toml:"sources,named"`
-	Checks      []*checks.Check `toml:"checks"`
+	Connections []*Connection    `toml:"connections,named"`
+	Sources     []*Source        `toml:"sources,named"`
+	Checks      []*checks.Check  `toml:"checks"`
+	Notify      []*notify.Target `toml:"notify"`
 
 	// Dir is the folder that relative paths start from.
 	Dir   string

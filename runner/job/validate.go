@@ -16,6 +16,9 @@ func (j *Job) Validate() error {
 		work += len(s.Checks) + len(s.Metrics) + len(s.Expressions)
 		mistakes = append(mistakes, s.Validate(), duplicateIDs(s.Checks))
 	}
+	for _, target := range j.Notify {
+		mistakes = append(mistakes, target.Validate())
+	}
 	if work == 0 && j.Mistakes == nil {
 		mistakes = append(mistakes, j.Place.Errorf(`the job has no metrics and no checks; add a source such as [sources.trips] with table = "trips" and checks = ["row_count() > 0"]`))
 	}

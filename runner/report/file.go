@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/assay-dq/assay/checks/result"
 )
 
 // File is written whole or not at all: it takes its name only when it is closed without an error.
@@ -37,4 +39,29 @@ func (f *File) Close(err error) error {
 		_ = os.Remove(f.temporary.Name()) // the first error is the one to report
 	}
 	return err
+}
+
+// Writable tries the path, and leaves nothing behind.
+func Writable(path string) error {
+	trial, err := Create(path)
+	if err == nil {
+		_ = trial.Close(os.ErrClosed) // this discards it
+	}
+	return err
+}
+
+// Write saves results in the format that the path's ending names.
+func Write(path string, jobs []*result.Job) error {
+	format, err := FormatOf(path)
+	if err != nil {
+		return err
+	}
+	file, err := Create(path)
+	if err != nil {
+		return err
+	}
+	if err := file.Close(format(file, jobs)); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
 }

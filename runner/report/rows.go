@@ -74,22 +74,21 @@ func NewRowFolder(dir string) (*RowFolder, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, err
 	}
-	trial, err := Create(filepath.Join(dir, "rows.csv"))
-	if err == nil {
-		_ = trial.Close(os.ErrClosed) // this discards it
-	}
-	return &RowFolder{dir: dir}, err
+	return &RowFolder{dir: dir}, Writable(filepath.Join(dir, "rows.csv"))
 }
 
 var notInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 
+// FileName makes any text a short part of a file's name.
+func FileName(text string) string {
+	const longest = 50
+	text = strings.Trim(notInFileName.ReplaceAllString(text, "_"), "_-")
+	return strings.ToValidUTF8(text[:min(len(text), longest)], "")
+}
+
 // Create starts a file that is named after the parts, and returns its path.
 func (f *RowFolder) Create(parts, columns []string) (*RowFile, string, error) {
-	const longestPart = 50
-	base := strings.Join(metrics.Map(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), func(part string) string {
-		part = strings.Trim(notInFileName.ReplaceAllString(part, "_"), "_-")
-		return strings.ToValidUTF8(part[:min(len(part), longestPart)], "")
-	}), ".")
+	base := strings.Join(slices.DeleteFunc(metrics.Map(parts, FileName), func(part string) bool { return part == "" }), ".")
 	name := base
 	for n := 2; ; n++ {
 		if _, taken := f.taken.LoadOrStore(strings.ToLower(name), true); !taken {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -20,6 +19,7 @@ func (t Terminal) Text(w io.Writer, j *result.Job) error {
 	p.line(cell{text: j.Job, style: bold}, cell{text: "  " + j.ReferenceTime.Format("2006-01-02 15:04:05 UTC"), style: dim})
 	p.problems(j)
 	p.checks(j, true)
+	p.parts(parts(j))
 	p.metrics(j)
 	p.notes(j)
 	p.summary(j)
@@ -124,13 +124,7 @@ func checkRows(segments []result.Check) []row {
 }
 
 func checkRow(c result.Check) row {
-	name, value := c.ID, cell{text: result.Display(c.Value), right: true}
-	if c.ID == c.Expect {
-		name = cmp.Or(c.Subject, c.ID)
-	} else if c.Expected != "" {
-		name += ": " + c.Subject
-	}
-	name = scoped(name, c.Where)
+	name, value := checkName(c), cell{text: result.Display(c.Value), right: true}
 	expected := cell{text: shorten(c.Expected), style: dim}
 	var below []cell
 	if c.Status == result.Skip {
@@ -158,41 +152,6 @@ func checkRow(c result.Check) row {
 		value.text = "≈ " + value.text
 	}
 	return row{[]cell{statusCell(c.Status), {text: c.Source}, {text: shorten(name)}, {text: c.Segment.String()}, value, expected}, below}
-}
-
-// rowTable arranges rows that may differ in their columns.
-func rowTable(rows []result.Segment) (names []string, cells [][]metrics.Value) {
-	for _, c := range slices.Concat(rows...) {
-		if !slices.Contains(names, c.Name) {
-			names = append(names, c.Name)
-		}
-	}
-	return names, metrics.Map(rows, func(row result.Segment) []metrics.Value {
-		values := make([]metrics.Value, len(names))
-		for _, c := range row {
-			values[slices.Index(names, c.Name)] = c.Value
-		}
-		return values
-	})
-}
-
-// rowLines shows rows of data as a small table.
-func rowLines(data []result.Segment) (lines []cell) {
-	if len(data) == 0 {
-		return nil
-	}
-	names, values := rowTable(data)
-	rows := []row{{cells: metrics.Map(names, func(name string) cell { return cell{text: name} })}}
-	for _, cells := range values {
-		rows = append(rows, row{cells: metrics.Map(cells, func(v metrics.Value) cell { return cell{text: shorten(Printable(result.Label(v)))} })})
-	}
-	var p page
-	p.table("│ ", rows)
-	for line := range strings.Lines(p.String()) {
-		lines = append(lines, cell{text: strings.TrimSuffix(line, "\n")})
-	}
-	lines[0].style = dim
-	return lines
 }
 
 // shorten puts an expression on one line, of a length that a long list cannot swell.
@@ -293,14 +252,22 @@ func Tally(j *result.Job) string {
 			counts = append(counts, fmt.Sprint(n, " ", pastTenses[status]))
 		}
 	}
+	noun := "check"
+	if len(j.Checks) == 0 && min(len(j.Diffs), len(j.Comparisons)) == 0 {
+		noun = map[bool]string{true: "diff", false: "comparison"}[len(j.Diffs) > 0]
+	}
 	if len(counts) == 0 {
 		return "no checks"
 	}
-	return result.Plural(len(j.Checks), "check") + ": " + strings.Join(counts, ", ")
+	return result.Plural(len(j.Verdicts()), noun) + ": " + strings.Join(counts, ", ")
 }
 
 func (p *page) summary(j *result.Job) {
+	took := seconds(j.Seconds)
+	if n := len(shownMetrics(j)); n > 0 {
+		took = result.Plural(n, "metric") + ", " + took
+	}
 	p.gap()
 	p.line(cell{text: strings.ToUpper(string(j.Status)), style: statusStyles[j.Status]}, cell{text: "  " + Tally(j)},
-		cell{text: fmt.Sprintf("  (%s, %s)", result.Plural(len(shownMetrics(j)), "metric"), seconds(j.Seconds)), style: dim})
+		cell{text: "  (" + took + ")", style: dim})
 }

@@ -23,7 +23,7 @@ type selection struct {
 }
 
 // sql takes the end of the span as $1. It gives a row for each point, and one that describes each series.
-func (sel selection) sql() string {
+func (s *Store) sql(sel selection) string {
 	const known = "(value IS NOT NULL OR status IS NOT NULL) AND reference_time < $1"
 	start := "'" + instant(sel.depth.Since) + "'"
 	if sel.depth.Runs > 0 {
@@ -34,10 +34,10 @@ func (sel selection) sql() string {
 		start = fmt.Sprintf("coalesce((SELECT %s FROM assay_values WHERE series_id = s.series_id AND %s AND reference_time >= '%s' ORDER BY assay_values.reference_time DESC LIMIT 1 OFFSET %d), '%[3]s')",
 			cmp.Or(since, "reference_time"), known, instant(sel.from), sel.depth.Runs-1)
 	}
-	// CROSS JOIN holds SQLite to this order of the tables.
+	points := fmt.Sprintf(s.lookUp, "v.series_id = s.series_id AND "+known+" AND v.reference_time >= "+start)
 	return fmt.Sprintf(`SELECT s.series_id, v.reference_time, v.type, v.value, v.status, NULL, NULL, NULL, NULL, NULL, NULL, CAST(NULL AS BIGINT)
-FROM assay_series s CROSS JOIN assay_values v WHERE %s AND v.series_id = s.series_id AND %s AND v.reference_time >= %s
-UNION ALL SELECT series_id, NULL, NULL, NULL, NULL, kind, source, name, condition, segment, segment_types, family_id FROM assay_series s WHERE %[1]s`, sel.series, known, start)
+FROM assay_series s CROSS JOIN %s WHERE %s
+UNION ALL SELECT series_id, NULL, NULL, NULL, NULL, kind, source, name, condition, segment, segment_types, family_id FROM assay_series s WHERE %[2]s`, points, sel.series)
 }
 
 type found struct {
@@ -49,7 +49,7 @@ type found struct {
 func (s *Store) read(ctx context.Context, selections []selection, before time.Time, args ...any) (all []*found, err error) {
 	byID := map[int64]*found{}
 	err = s.use(ctx, "read", false, func() error {
-		rows, err := s.db.QueryContext(ctx, strings.Join(metrics.Map(selections, selection.sql), "\nUNION ALL "), append([]any{instant(before)}, args...)...)
+		rows, err := s.db.QueryContext(ctx, strings.Join(metrics.Map(selections, s.sql), "\nUNION ALL "), append([]any{instant(before)}, args...)...)
 		if err != nil {
 			return err
 		}

@@ -28,7 +28,10 @@ func (s *Store) Save(ctx context.Context, run Run) error {
 	runID, at := rand.Int64(), instant(run.Result.ReferenceTime)
 	var families []int64
 	var series, values [][]any
-	seen := map[int64]bool{}
+	seen, scrub := map[int64]bool{}, run.Result.Scrubber()
+	if run.WithRows {
+		scrub = strings.Clone
+	}
 	for _, record := range run.Records {
 		family := s.family(record.SeriesID)
 		if seen[family] { // two spellings of one metric
@@ -38,7 +41,7 @@ func (s *Store) Save(ctx context.Context, run Run) error {
 		for _, entry := range record.Entries {
 			seriesID := id(fmt.Sprint(family), checks.SegmentKey(entry.Segment))
 			segment, types := encodeSegment(entry.Segment)
-			if !run.WithRows {
+			if entry.Message = scrub(entry.Message); !run.WithRows {
 				entry.FailingRows = nil
 			}
 			series = append(series, []any{seriesID, family, text(s.job), s.variables, record.Kind, text(record.Source), text(record.Name), textOrNull(record.Where), segment, types})
@@ -54,7 +57,7 @@ func (s *Store) Save(ctx context.Context, run Run) error {
 			}
 			messages := make([]string, len(problems))
 			for i, problem := range problems {
-				messages[i] = problem.Message
+				messages[i] = scrub(problem.Message)
 			}
 			return insert(ctx, tx, map[string][][]any{
 				"assay_series VALUES %s ON CONFLICT DO NOTHING": series,

@@ -44,6 +44,8 @@ type backend struct {
 	connect func(create bool) (*sql.DB, error)
 	// lock, if set, makes a transaction the only writer of the number $1. hasFormat tells whether assay_format exists.
 	lock, hasFormat string
+	// lookUp joins the values v that meet a condition, in a way that makes the database search them for each series.
+	lookUp string
 	types           *strings.Replacer
 }
 
@@ -61,6 +63,7 @@ func SQLite(path, job, variables string) *Store {
 			return sql.Open("sqlite", "file:"+url.PathEscape(path)+"?_txlock=immediate&_pragma=busy_timeout(120000)")
 		},
 		hasFormat: "SELECT count(*) > 0 FROM sqlite_master WHERE name = 'assay_format'",
+		lookUp: "assay_values v ON %s",
 		types:     strings.NewReplacer("{time}", "TEXT", "{clustered}", "WITHOUT ROWID", "{segment}", "segment"),
 	}}
 }
@@ -80,6 +83,7 @@ func PostgreSQL(address dialects.URL, job, variables string) *Store {
 		},
 		lock:      "SELECT pg_advisory_xact_lock($1)",
 		hasFormat: "SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assay_format'",
+		lookUp: "LATERAL (SELECT * FROM assay_values v WHERE %s OFFSET 0) v",
 		types:     strings.NewReplacer("{time}", "timestamptz", "{clustered}", "", "{segment}", "segment::json"),
 	}}
 }
