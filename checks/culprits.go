@@ -217,10 +217,10 @@ func (c *check) sample(ctx context.Context, all []*culprits) {
 		for key := range found.segments {
 			v := verdicts[key]
 			if found.repeated == nil {
-				slices.SortStableFunc(v.FailingRows, func(a, b result.Segment) int { return slices.CompareFunc(values(a), values(b), metrics.Value.Compare) })
+				slices.SortStableFunc(v.FailingRows, result.Segment.Compare)
 			}
 			if err != nil {
-				v.Details = append(v.Details, "its failing rows could not be fetched: "+message(err))
+				v.Details = append(v.Details, "its failing rows could not be fetched: "+Message(err))
 			}
 		}
 	}

@@ -86,7 +86,8 @@ func Problems(err error) (messages []string) {
 	return messages
 }
 
-func message(err error) string { return strings.Join(Problems(err), "\n") }
+// Message is an error as the text of a result, with a line for each problem.
+func Message(err error) string { return strings.Join(Problems(err), "\n") }
 
 // Scope is what a metric and a check have in common. Where and By apply to the calls written in it.
 type Scope struct {

@@ -73,8 +73,8 @@ func SegmentKey(segment result.Segment) string {
 	return plan.SegmentID(values(sorted))
 }
 
-// identify returns the identity of a series with that name and segments.
-func identify(kind, source, name string, by []string) SeriesID {
+// Identify returns the identity of a series with that name and segments.
+func Identify(kind, source, name string, by []string) SeriesID {
 	return SeriesID{kind, source, fmt.Sprintf("%q by %q", name, slices.Sorted(slices.Values(metrics.Map(by, strings.ToLower))))}
 }
 
@@ -84,7 +84,7 @@ func (s *series) stored() SeriesID {
 	if s.inline {
 		name = s.normalised + " where " + strings.Join(strings.Fields(s.scope.Where), " ")
 	}
-	return identify(KindMetric, s.source, name, s.by)
+	return Identify(KindMetric, s.source, name, s.by)
 }
 
 func (c *check) stored() SeriesID {
@@ -92,7 +92,7 @@ func (c *check) stored() SeriesID {
 	if c.ID == "" {
 		name += " where " + c.Where
 	}
-	return identify(KindCheck, c.source, name, c.by)
+	return Identify(KindCheck, c.source, name, c.by)
 }
 
 // latest returns the segments of the last run.

@@ -64,6 +64,19 @@ func (s *Suite) Plan(ctx context.Context) (queries []result.Query) {
 	return queries
 }
 
+// measure starts the statements, on all connections at once.
+func (s *Suite) measure(ctx context.Context) *sync.WaitGroup {
+	wg := &sync.WaitGroup{}
+	for _, group := range s.bySession() {
+		wg.Go(func() {
+			for i, measurement := range group[0].session.Measure(ctx, requests(group)) {
+				group[i].record(measurement)
+			}
+		})
+	}
+	return wg
+}
+
 // Options are what a run has beside its sources.
 type Options struct {
 	// History may be nil. Points is how many earlier verdicts to add to each new one.
@@ -79,14 +92,7 @@ func (s *Suite) Run(ctx context.Context, into *result.Job, options Options) []Re
 	for _, c := range s.checks {
 		c.measured(func(m *series) { m.request.Examples = m.request.Examples || !c.AllowSkipped })
 	}
-	var wg sync.WaitGroup
-	for _, group := range s.bySession() {
-		wg.Go(func() {
-			for i, measurement := range group[0].session.Measure(ctx, requests(group)) {
-				group[i].record(measurement)
-			}
-		})
-	}
+	wg := s.measure(ctx)
 	historyErr := s.recall(ctx, options)
 	wg.Wait()
 

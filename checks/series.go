@@ -100,7 +100,7 @@ func position(names []string, name string) int {
 
 // project returns the part of a segment that the series is grouped by, and its identity.
 func (s *series) project(segment result.Segment) (result.Segment, string) {
-	names := metrics.Map(segment, func(cell result.Cell) string { return cell.Name })
+	names := segment.Names()
 	own := metrics.Map(s.by, func(name string) result.Cell {
 		return result.Cell{Name: name, Value: segment[position(names, name)].Value}
 	})
@@ -151,9 +151,7 @@ func (s *series) settle() {
 	if len(s.by) == 0 {
 		all[""] = nil
 	}
-	s.segments = slices.SortedFunc(maps.Values(all), func(a, b result.Segment) int {
-		return slices.CompareFunc(values(a), values(b), metrics.Value.Compare)
-	})
+	s.segments = slices.SortedFunc(maps.Values(all), result.Segment.Compare)
 }
 
 // at returns the value in a segment. One that the series lacks counts as having no rows.
@@ -246,7 +244,7 @@ func (s *series) results() []result.Metric {
 		m.Description, m.Metadata = s.scope.Description, s.scope.Metadata
 	}
 	if s.err != nil {
-		m.Error = new(message(s.err))
+		m.Error = new(Message(s.err))
 		return []result.Metric{m}
 	}
 	return metrics.Map(s.segments, func(segment result.Segment) result.Metric {

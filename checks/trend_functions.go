@@ -47,7 +47,7 @@ var HistoryFunctions = []*HistoryFunction{
 		Name: "trend_quantile", Args: "m, target = …, [window = 30]", params: []string{"window", "target"}, fewest: 1, takes: ofNumbers,
 		Summary: "Quantile `target` of the window, interpolated.", Example: "row_count() >= trend_quantile(row_count(), target = 0.05, window = '90d')",
 		value: func(t *trend, window []result.Point, _ metrics.Value) metrics.Value {
-			return metrics.FloatValue(quantile(numbers(window), t.target))
+			return metrics.FloatValue(Quantile(numbers(window), t.target))
 		},
 	},
 	{
@@ -140,8 +140,8 @@ func numbers(window []result.Point) []float64 {
 	return metrics.Map(window, func(p result.Point) float64 { return p.Value.Float() })
 }
 
-// quantile interpolates at (n − 1)·p, as the metrics do and gonum's estimators do not.
-func quantile(x []float64, p float64) float64 {
+// Quantile sorts the numbers, and interpolates at (n − 1)·p, as the metrics do and gonum's estimators do not.
+func Quantile(x []float64, p float64) float64 {
 	slices.Sort(x)
 	rank, fraction := math.Modf(float64(len(x)-1) * p)
 	if fraction == 0 {
@@ -150,7 +150,7 @@ func quantile(x []float64, p float64) float64 {
 	return x[int(rank)] + fraction*(x[int(rank)+1]-x[int(rank)])
 }
 
-func median(x []float64) float64 { return quantile(x, 0.5) }
+func median(x []float64) float64 { return Quantile(x, 0.5) }
 
 func anomaly(window []float64, now float64) float64 {
 	// These make each deviation estimate the standard deviation of a normal distribution.

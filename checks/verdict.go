@@ -101,7 +101,7 @@ func (c *check) verdicts() []result.Check {
 	})
 	switch {
 	case c.err != nil:
-		base.Status, base.Message = result.Error, message(c.err)
+		base.Status, base.Message = result.Error, Message(c.err)
 		return []result.Check{base}
 	case len(c.segments) == 0:
 		base.Message = "no data: there are no rows, and so no segments by " + strings.Join(c.by, ", ")

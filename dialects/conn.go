@@ -65,6 +65,8 @@ type Table struct {
 	Schema     metrics.Schema
 	// Storage looks up how it is kept. It is nil for one that is computed or parsed on each read.
 	Storage func(context.Context) (Storage, error)
+	// PrimaryKey, if set, looks up the names of its columns; none if it has none.
+	PrimaryKey func(context.Context) ([]string, error)
 	// Notes tell the user how it was read, where that might surprise.
 	Notes []string
 }

@@ -114,11 +114,34 @@ func QuantileRank(n int64, p Value) (rank int64, fraction Value) {
 	return calculate(OpSub, position, fraction).Int(), fraction
 }
 
+// Pool is the Sum, Min or Max of two values, of which any may be missing.
+func Pool(kind AggregateKind, a, b Value) Value {
+	switch {
+	case b.Missing():
+		return a
+	case kind == Sum && !a.Missing():
+		return calculate(OpAdd, a, b)
+	case a.Missing(), (kind == Min) == (b.Compare(a) < 0):
+		return b
+	}
+	return a
+}
+
 // Total adds numbers, exactly if they are exact.
-func Total(numbers []Value) Value {
-	total := IntValue(0)
+func Total(numbers []Value) (total Value) {
 	for _, n := range numbers {
-		total = calculate(OpAdd, total, n)
+		total = Pool(Sum, total, n)
 	}
 	return total
+}
+
+// Difference is a − b: exact for exact numbers, in days for dates, in seconds for timestamps, and otherwise missing.
+func Difference(a, b Value) Value {
+	switch {
+	case a.kind == Date && b.kind == Date:
+		return IntValue((a.Time().Unix() - b.Time().Unix()) / secondsPerDay)
+	case a.kind.Temporal() && b.kind.Temporal():
+		return FloatValue(float64(a.Time().UnixMicro()-b.Time().UnixMicro()) / 1e6)
+	}
+	return calculate(OpSub, a, b)
 }

@@ -165,13 +165,7 @@ func pooled(kind AggregateKind) func(*call) formula {
 		return formula{t, func(states States) Value {
 			var result Value
 			for _, h := range handles {
-				switch v := h.In(states); {
-				case v.Missing():
-				case kind == Sum && !result.Missing():
-					result = calculate(OpAdd, result, v)
-				case result.Missing(), (kind == Min) == (v.Compare(result) < 0):
-					result = v
-				}
+				result = Pool(kind, result, h.In(states))
 			}
 			return result.As(t)
 		}}

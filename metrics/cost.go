@@ -9,7 +9,7 @@ var costs = map[Op]int{
 	OpText: 15, OpNumber: 30, OpIsNumber: 20, OpIsDigits: 5, OpLength: 3,
 	OpLower: 10, OpUpper: 10, OpUpperASCII: 6, OpTrimLeft: 6, OpTrimRight: 6,
 	OpSubstring: 6, OpConcat: 8, OpSplitPart: 10, OpLike: 5, OpMatch: 30, OpExtract: 60, OpEditDistance: 40,
-	OpIsDate: 40, OpISODate: 15, OpFromZone: 20, OpToZone: 20, OpTruncateTime: 10, OpFingerprint: 20,
+	OpIsDate: 40, OpISODate: 15, OpFromZone: 20, OpToZone: 20, OpTruncateTime: 10, OpFingerprint: 20, OpDigest: 200, OpOwnText: 30,
 }
 
 // Cost is the work of e's own operation for each row, in units of about one comparison.

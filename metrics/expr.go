@@ -83,7 +83,11 @@ const (
 	OpUnmatched     // no row of Reference has the keys Args; it must be a filter, or one side of its AND
 	OpAmong         // Args[0] is in the query's set Text, which holds no NULL
 	OpScalar        // the one value of the query's set Text
-	OpFingerprint   // a cheap hash of all Args, never NULL; equal keys have equal ones
+	// OpDigest is the first 60 bits of the MD5 of Args, each a text or a double, and the same on every engine. A text is its
+	// UTF-8 and then the byte FF, or FE for NULL. A double is its eight bytes, big-endian, or eight of FF for NULL.
+	OpDigest
+	OpOwnText     // a value that has no shared text form, in the engine's own; binary in lower-case hexadecimal
+	OpFingerprint // a cheap hash of all Args, never NULL; equal keys have equal ones
 
 	// Aggregates take the rows where Filter holds.
 	OpCount // rows or, with an operand, its values

@@ -235,3 +235,11 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	}
 	return json.Marshal(v.data)
 }
+
+// FiniteSize is the absolute value of a finite number, and 0 for anything else.
+func (v Value) FiniteSize() float64 {
+	if size := math.Abs(v.Float()); size <= math.MaxFloat64 {
+		return size
+	}
+	return 0
+}

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 	"testing"
@@ -145,20 +144,9 @@ func TestAConnectionsTimeoutEndsAStatement(t *testing.T) {
 	})
 }
 
-// closedPort is an address on which this test listened, and no longer does.
-func closedPort(t *testing.T) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
-}
-
 func TestPasswordsAreNeverShown(t *testing.T) {
 	const head, tail = "s3cr3t", "hunter2"
-	closed := closedPort(t)
+	closed := fixtures.FreeAddress(t)
 	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
 		if e.Name == fixtures.ClickHouse { // the chDB server exits when a native login fails
 			e = e.OverHTTP()
@@ -181,7 +169,7 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 }
 
 func TestAnUnreachableServerIsNamed(t *testing.T) {
-	closed := closedPort(t)
+	closed := fixtures.FreeAddress(t)
 	for _, scheme := range []string{"postgres", "clickhouse", "clickhouse+http", "trino"} {
 		j := jobOf(fixtures.Engine{URL: scheme + "://me@" + closed + "/db"}, "t", checks.Scope{}, "row_count()")
 		wantText(t, problems(run(t, j, runner.Options{})), "cannot connect to "+scheme+"://me@"+closed, "check the URL")

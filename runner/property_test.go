@@ -103,8 +103,29 @@ func TestTheReferenceMetricsMeetEveryRule(t *testing.T) {
 		}
 	}
 	for rule := range forced {
-		if !strings.Contains(choices, "\n"+rule) && rule != plan.Share && rule != plan.Ride {
+		if !strings.Contains(choices, "\n"+rule) && !slices.Contains([]string{plan.Share, plan.Ride, plan.RollUp}, rule) {
 			t.Errorf("no plan uses the rule %s", rule)
 		}
 	}
+}
+
+func TestRollingUpChangesNoValue(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		g := reference.New(*firstSeed, 80)
+		j := jobOf(e, e.Load(t, g.Table), checks.Scope{})
+		for _, by := range [][]string{nil, {"grp"}, {"flag", "grp"}, {"f > 0"}} {
+			for _, text := range []string{"null_values(f)", "sum(price)", "sum(big)", "avg(num)", "min(ts)", "max(f)", "std_number(far)", "distinct_values(n)"} {
+				j.Sources[0].Metrics = append(j.Sources[0].Metrics, &checks.Metric{Name: fmt.Sprint(text, by), Value: text, Scope: checks.Scope{By: by}})
+			}
+		}
+		want := values{}
+		for _, m := range run(t, j, runner.Options{Rules: map[string]bool{plan.RollUp: false}}).Metrics {
+			encoded, _ := json.Marshal(m.Value)
+			want[metricID(m)] = string(encoded)
+		}
+		res := run(t, j, runner.Options{Rules: map[string]bool{plan.RollUp: true}})
+		if wantValues(t, res, want); len(res.Metrics) != len(want) || len(sent(res, "metrics", "segments")) != 1 {
+			t.Errorf("%d values from %d statements, want %d from 1", len(res.Metrics), len(sent(res, "metrics", "segments")), len(want))
+		}
+	})
 }

@@ -40,6 +40,8 @@ type Options struct {
 	Points int
 	// FailingRows, if set, is a folder that gets all the failing rows of each check, as CSV.
 	FailingRows string
+	// DifferingRows, if set, is a CSV file that gets all the rows in which a diff's sides differ.
+	DifferingRows string
 	// Progress, if set, is told how many of the statements known so far are done.
 	Progress func(done, total int)
 	// Rules forces the planner's rules on or off by name. It changes the speed, never a value.
@@ -61,6 +63,7 @@ func Run(ctx context.Context, j *job.Job, options Options) (*result.Job, error) 
 	err = r.execute(ctx, errors.Join(mistakes, err), func(suite *checks.Suite) error {
 		with.Patterns = r.patterns
 		records = suite.Run(ctx, r.result, with)
+		records = append(records, r.runPairs(ctx)...)
 		return nil
 	})
 	r.conclude(ctx, records)
@@ -74,8 +77,11 @@ func (r *run) checkOptions() (with checks.Options, err error) {
 	if attachesPage(r.job) {
 		with.Points = max(with.Points, report.HistoryPoints)
 	}
-	if r.options.FailingRows == "" {
-		return with, nil
+	if r.options.DifferingRows != "" {
+		err = report.Writable(r.options.DifferingRows)
+	}
+	if r.options.FailingRows == "" || err != nil {
+		return with, err
 	}
 	folder, err := report.NewRowFolder(r.options.FailingRows)
 	with.FailingRows = func(source, check string, columns []string) (checks.RowWriter, string, error) {

@@ -32,6 +32,7 @@ type source struct {
 	group     *job.Source
 	table     []*syntax.Node
 	unmatched error
+	checked   *checks.Source
 	// mistakes includes those that do not keep it from being measured.
 	mistakes error
 }
@@ -58,7 +59,7 @@ func (r *run) openSources(ctx context.Context) []*checks.Source {
 		if selected {
 			wg.Go(func() { _ = s.open() }) // the error is kept for those who ask again
 		}
-		return &checks.Source{
+		s.checked = &checks.Source{
 			Name: s.Name, Metrics: s.Metrics, Checks: s.Checks, Expressions: s.Expressions, Selected: selected,
 			MaxSegments: cmp.Or(s.MaxSegments, r.job.MaxSegments, job.DefaultMaxSegments),
 			Samples:     *cmp.Or(s.Samples, r.job.Samples, new(job.DefaultSamples)), Optional: optional,
@@ -67,6 +68,7 @@ func (r *run) openSources(ctx context.Context) []*checks.Source {
 				return s.rows, s.session, err
 			},
 		}
+		return s.checked
 	})
 }
 

@@ -151,6 +151,14 @@ func (s Segment) MarshalJSON() ([]byte, error) {
 	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
 }
 
+// Names lists the cells' names.
+func (s Segment) Names() []string { return metrics.Map(s, func(c Cell) string { return c.Name }) }
+
+// Compare orders segments by their values.
+func (s Segment) Compare(other Segment) int {
+	return slices.CompareFunc(s, other, func(a, b Cell) int { return a.Value.Compare(b.Value) })
+}
+
 // String writes the cells as name=value.
 func (s Segment) String() string {
 	return strings.Join(metrics.Map(s, func(cell Cell) string { return cell.Name + "=" + Label(cell.Value) }), ", ")

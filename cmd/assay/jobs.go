@@ -42,11 +42,12 @@ func (a *app) runCommand() *cobra.Command {
 	}
 	act := action{flags: addRunFlags(cmd), perform: runner.Run, text: terminal().Text, status: addFailOn(cmd)}
 	failingRows := cmd.Flags().String("failing-rows", "", "write all the failing rows of each check, as CSV, into this `folder`")
+	outputRows := addOutputRowsFlag(cmd)
 	from, to := addDateFlag(cmd, "from", "run for each date from this one, oldest first"), addDateFlag(cmd, "to", "and up to this one")
 	cmd.MarkFlagsRequiredTogether("from", "to")
 	cmd.MarkFlagsMutuallyExclusive("from", "reference-date", "reference-time")
 	return a.eachJob(cmd, act, func(ctx context.Context, j *job.Job, options runner.Options) error {
-		switch options.FailingRows = *failingRows; {
+		switch options.FailingRows, options.DifferingRows = *failingRows, *outputRows; {
 		case from.After(to.Time):
 			return errors.New("--from is after --to")
 		case from.IsZero():

@@ -29,7 +29,7 @@ func (a *app) queryCommand() *cobra.Command {
 	csv := addCSVFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		j := &job.Job{ID: "query", Dir: ".", Store: job.NoStore, MaxSegments: int(*maxSegments)}
-		source, err := j.AddSource(args[0])
+		source, err := j.AddSource("", args[0])
 		if err != nil {
 			return err
 		}

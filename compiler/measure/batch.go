@@ -16,6 +16,9 @@ import (
 type batch struct {
 	session  *Session
 	requests []*Request
+	// members are the batches that a joint one works for, and covered the needs that one meets for this.
+	members []*batch
+	covered map[plan.NeedKey]bool
 
 	mu       sync.Mutex
 	outcomes map[plan.NeedKey]map[string]plan.Outcome
@@ -34,7 +37,20 @@ type want struct {
 
 func (b *batch) source() string { return b.requests[0].Source }
 
+func (s *Session) newBatch() *batch {
+	return &batch{
+		session: s, covered: map[plan.NeedKey]bool{}, outcomes: map[plan.NeedKey]map[string]plan.Outcome{},
+		failures: map[*Request]error{}, sql: map[plan.NeedKey]string{},
+	}
+}
+
+// wants lists what the batch must compute itself.
 func (b *batch) wants() []want {
+	all := b.allWants()
+	return within(all, slices.DeleteFunc(b.of(all).Needs, func(need plan.Need) bool { return b.covered[need.Key()] }))
+}
+
+func (b *batch) allWants() []want {
 	return metrics.Map(b.requests, func(r *Request) want {
 		return want{r, metrics.Map(r.Metric.Aggregates, func(a *metrics.Aggregate) plan.Need { return plan.Need{Aggregate: a, Filter: r.Filter} })}
 	})
@@ -64,17 +80,25 @@ func (b *batch) plan(wants []want, options plan.Options) []*plan.Statement {
 	return plan.Plan(b.of(wants), b.session.Dialect().Capabilities, options)
 }
 
-// options gathers evidence, where that could change the plan. A table that is computed on each read
-// gets none, and so no extra scans. A failed look-up only leaves the plain plan.
+// options gathers evidence, where that could change the plan.
 func (b *batch) options(ctx context.Context, wants []want) plan.Options {
-	s, table := b.session, b.requests[0].Table
-	options := plan.Options{Rules: s.Rules}
-	if table.Storage == nil {
-		return options
+	options := plan.Options{Rules: b.session.Rules}
+	var probe *plan.Probe
+	if b.requests[0].Table.Storage != nil && b.members == nil {
+		probe = plan.NewProbe(b.of(wants), b.session.Dialect().Capabilities, options)
 	}
-	probe := plan.NewProbe(b.of(wants), s.Dialect().Capabilities, options)
-	if probe == nil && (s.Dialect().SizesUnknown || !plan.WantsSize(b.of(wants))) {
-		return options
+	if probe != nil || plan.WantsSize(b.of(wants)) {
+		options.Evidence = b.evidence(ctx, probe)
+	}
+	return options
+}
+
+// evidence is the table's size and what the probe, which may be nil, finds. A table that is computed on each
+// read gets none, and so no extra scans. A failed look-up only leaves the plain plan.
+func (b *batch) evidence(ctx context.Context, probe *plan.Probe) *plan.Evidence {
+	s, table := b.session, b.requests[0].Table
+	if table.Storage == nil || probe == nil && s.Dialect().SizesUnknown {
+		return nil
 	}
 	var storage dialects.Storage
 	err := s.do(ctx, b.source(), purposeProbe, func(ctx context.Context) (err error) {
@@ -84,13 +108,13 @@ func (b *batch) options(ctx context.Context, wants []want) plan.Options {
 	switch {
 	case err != nil || !storage.Stored:
 	case probe == nil, storage.Rows > 0 && storage.Rows < plan.SmallTable:
-		options.Evidence = &plan.Evidence{Rows: storage.Rows}
+		return &plan.Evidence{Rows: storage.Rows}
 	default:
 		if rows, err := s.rows(ctx, b.source(), purposeProbe, probe.Query); err == nil && len(rows) == 1 {
-			options.Evidence = probe.Read(rows[0], storage.Rows)
+			return probe.Read(rows[0], storage.Rows)
 		}
 	}
-	return options
+	return nil
 }
 
 func (b *batch) measure(ctx context.Context) {
@@ -124,7 +148,9 @@ func (b *batch) run(ctx context.Context, wants []want, options plan.Options, pur
 	for _, statement := range b.plan(wants, options) {
 		wg.Go(func() {
 			doubtful, err := b.send(ctx, statement, cmp.Or(purpose, statement.Purpose))
-			if err != nil {
+			if err != nil && b.members != nil {
+				b.fail(wants, err)
+			} else if err != nil {
 				b.isolate(ctx, statement, within(wants, statement.Needs), err)
 			} else if len(doubtful) > 0 {
 				b.run(ctx, within(wants, doubtful), b.plain(), purposeRecheck)
@@ -180,6 +206,10 @@ func (b *batch) isolate(ctx context.Context, failed *plan.Statement, wants []wan
 		wg.Wait()
 		return
 	}
+	b.fail(wants, err)
+}
+
+func (b *batch) fail(wants []want, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, w := range wants {

@@ -61,7 +61,12 @@ func (s *Session) Measure(ctx context.Context, requests []*Request) []Measuremen
 		position[request] = i
 	}
 	var wg sync.WaitGroup
-	for _, b := range s.batches(requests) {
+	batches := s.batches(requests)
+	for _, joint := range s.rollUps(ctx, batches) {
+		wg.Go(func() { joint.rollUp(ctx) })
+	}
+	wg.Wait()
+	for _, b := range batches {
 		wg.Go(func() {
 			b.measure(ctx)
 			for _, request := range b.requests {
@@ -84,9 +89,13 @@ type Planned struct {
 
 // Plan returns the statements that would answer the requests. It sends only probes.
 func (s *Session) Plan(ctx context.Context, requests []*Request) (planned []Planned) {
-	for _, b := range s.batches(requests) {
+	batches := s.batches(requests)
+	for _, b := range append(s.rollUps(ctx, batches), batches...) {
 		wants := b.wants()
 		for _, statement := range b.plan(wants, b.options(ctx, wants)) {
+			if b.members != nil {
+				statement.Choices = append(statement.Choices, plan.RollUp+": several segmentings are merged from this one, as a probe suggests few segments")
+			}
 			serves := metrics.Map(within(wants, statement.Needs), func(w want) string { return w.request.Name })
 			planned = append(planned, Planned{statement, b.source(), s.Dialect().SQL(statement.Query), slices.Compact(serves)})
 		}
@@ -120,7 +129,7 @@ func (s *Session) batches(requests []*Request) (all []*batch) {
 	for _, r := range requests {
 		id := identity{r.Table, r.Where.Key(), metrics.New(metrics.Expr{Args: r.By}).Key(), r.MaxSegments * min(len(r.By), 1)}
 		if known[id] == nil {
-			known[id] = &batch{session: s, outcomes: map[plan.NeedKey]map[string]plan.Outcome{}, failures: map[*Request]error{}, sql: map[plan.NeedKey]string{}}
+			known[id] = s.newBatch()
 			all = append(all, known[id])
 		}
 		known[id].requests = append(known[id].requests, r)

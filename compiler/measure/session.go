@@ -157,3 +157,11 @@ func (s *Session) stream(ctx context.Context, source, purpose string, q *dialect
 func (s *Session) Rows(ctx context.Context, source string, rows plan.Rows, each func(segment, cells []metrics.Value) error) error {
 	return s.stream(ctx, source, purposeSamples, rows.Query(), func(row []metrics.Value) error { return each(row[:len(rows.By)], row[len(rows.By):]) })
 }
+
+// Checksums hands over each bucket that has rows, with their number and the sum of their digests.
+func (s *Session) Checksums(ctx context.Context, source string, c plan.Checksums, each func(bucket, rows int64, sum metrics.Value)) error {
+	return s.stream(ctx, source, "checksums", c.Query(), func(row []metrics.Value) error {
+		each(row[0].Int(), row[1].Int(), row[2])
+		return nil
+	})
+}

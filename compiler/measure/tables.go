@@ -133,3 +133,14 @@ func (s *Session) Match(ctx context.Context, source string, pattern []*syntax.No
 	})
 	return names, err
 }
+
+// PrimaryKey returns the names of a table's, or none.
+func (s *Session) PrimaryKey(ctx context.Context, source string, table *dialects.Table) (names []string, err error) {
+	if table.PrimaryKey != nil {
+		err = s.do(ctx, source, purposeSchema, func(ctx context.Context) error {
+			names, err = table.PrimaryKey(ctx)
+			return err
+		})
+	}
+	return names, err
+}

@@ -23,7 +23,8 @@ type Evidence struct {
 	distinct map[metrics.Key]int64
 }
 
-func (e *Evidence) small() bool { return e != nil && e.Rows > 0 && e.Rows < SmallTable }
+// Small reports whether the table is known to be so small that any plan is quick.
+func (e *Evidence) Small() bool { return e != nil && e.Rows > 0 && e.Rows < SmallTable }
 
 // size is the table's rows, or those of a large table.
 func (e *Evidence) size() int64 {
@@ -61,8 +62,13 @@ const mostProbed = 64
 // NewProbe returns the probe that could change a batch's plan, or nil if none could.
 func NewProbe(batch Batch, engine dialects.Capabilities, options Options) *Probe {
 	p := newPlanner(batch, engine, options)
+	return ProbeOf(p.Table, p.Where, append(p.setsToWeigh(), p.setsToSift()...))
+}
+
+// ProbeOf returns the probe that counts the distinct values of those sets, or nil if there are none.
+func ProbeOf(table *dialects.Table, where *metrics.Expr, sets [][]*metrics.Expr) *Probe {
 	probe, seen := &Probe{}, map[metrics.Key]bool{}
-	for _, set := range append(p.setsToWeigh(), p.setsToSift()...) {
+	for _, set := range sets {
 		if id := setID(set); !seen[id] && len(set) > 0 && !slices.ContainsFunc(set, ungroupable) {
 			seen[id], probe.sets = true, append(probe.sets, set)
 		}
@@ -70,7 +76,7 @@ func NewProbe(batch Batch, engine dialects.Capabilities, options Options) *Probe
 	if len(probe.sets) == 0 {
 		return nil
 	}
-	sample := &dialects.Query{Table: p.Table, Where: p.Where, Limit: SampleRows}
+	sample := &dialects.Query{Table: table, Where: where, Limit: SampleRows}
 	fields := metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}
 	for _, input := range distinct(probe.sets...) {
 		fields.Done[input.Key()] = output(sample, fmt.Sprint("k", len(sample.Select)), input)

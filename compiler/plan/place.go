@@ -77,7 +77,7 @@ func (p *planner) sketches(t *task) bool {
 	if on, forced := p.options.Rules[Sketch]; forced {
 		return on
 	}
-	return !p.options.Evidence.small() && p.options.Evidence.groups(metrics.Inputs(t.args...)) == 0
+	return !p.options.Evidence.Small() && p.options.Evidence.groups(metrics.Inputs(t.args...)) == 0
 }
 
 // passFor returns the grouped pass that a task needs.

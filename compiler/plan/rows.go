@@ -51,3 +51,18 @@ func filtered(input *dialects.Query, condition *metrics.Expr, fields []*metrics.
 	}
 	return q
 }
+
+// Checksums asks for the sum of the rows' digests in each bucket.
+type Checksums struct {
+	Table                 *dialects.Table
+	Where, Bucket, Digest *metrics.Expr
+}
+
+// Query returns each bucket, its rows and its sum.
+func (c Checksums) Query() *dialects.Query {
+	q := &dialects.Query{Table: c.Table, Where: c.Where, GroupBy: 1}
+	output(q, "bucket", c.Bucket)
+	output(q, "rows", aggregate(metrics.OpCount, metrics.CountType, nil))
+	output(q, "sum", aggregate(metrics.OpSum, metrics.SumType(c.Digest.Type), nil, c.Digest))
+	return q
+}

@@ -68,6 +68,9 @@ var dialect = &dialects.Dialect{
 		metrics.OpExtract:      dialects.Template("extract({0}, {regex})"),
 		metrics.OpEditDistance: dialects.OnBytes("editDistance({0}, {1})", "editDistanceUTF8({0}, {1})"),
 
+		metrics.OpDigest: dialects.Digest(`ifNull(concat({0}, '\xff'), '\xfe')`, `ifNull(reverse(reinterpretAsFixedString({0})), toFixedString('\xff\xff\xff\xff\xff\xff\xff\xff', 8))`,
+			"toInt64(bitShiftRight(byteSwap(reinterpretAsUInt64(MD5({0}))), 4))"),
+		metrics.OpOwnText:       dialects.Template("toString({0})"),
 		metrics.OpFingerprint:   dialects.Variadic("cityHash64(ifNull(cityHash64(", "), 0), ifNull(cityHash64(", "), 0))"),
 		metrics.OpIsDate:        dialects.QuickDate(fitsLayout),
 		metrics.OpISODate:       dialects.Template("toModifiedJulianDayOrNull({0}) - " + julianEpoch),

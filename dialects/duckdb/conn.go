@@ -114,8 +114,11 @@ func (c *conn) Describe(ctx context.Context, query string) (metrics.Schema, erro
 
 func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error) {
 	table, err := dialects.Select(ctx, c, dialect.QuoteName(name...), name[len(name)-1])
-	table.Storage = dialects.StorageBy(c, "SELECT estimated_size FROM duckdb_tables() WHERE table_name = "+
-		dialect.QuoteText(table.Name)+" AND schema_name = "+schemaName(name[:len(name)-1]))
+	named := " WHERE table_name = " + dialect.QuoteText(table.Name) + " AND schema_name = " + schemaName(name[:len(name)-1])
+	table.Storage = dialects.StorageBy(c, "SELECT estimated_size FROM duckdb_tables()"+named)
+	table.PrimaryKey = func(ctx context.Context) ([]string, error) {
+		return dialects.Names(ctx, c, "SELECT unnest(constraint_column_names) FROM duckdb_constraints()"+named+" AND constraint_type = 'PRIMARY KEY'")
+	}
 	return table, err
 }
 

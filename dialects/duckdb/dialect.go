@@ -41,6 +41,9 @@ var dialect = &dialects.Dialect{
 
 		metrics.OpRoughDistinct: dialects.Template("list_unique(list({0}))"), // spares a hash table for each thread
 		metrics.OpIsDate:        dialects.QuickDate(fitsLayout),
+		metrics.OpDigest: dialects.Digest(`coalesce(encode({0}) || '\xff'::BLOB, '\xfe'::BLOB)`, `coalesce(CAST(CAST({0} + 0 AS BIT) AS BLOB), '\xff\xff\xff\xff\xff\xff\xff\xff'::BLOB)`,
+			"CAST('0x' || left(md5({0}), 15) AS BIGINT)"),
+		metrics.OpOwnText:       dialects.OwnText("lower(hex({0}))", "CAST({0} AS VARCHAR)"),
 		metrics.OpFingerprint:   dialects.Variadic("CAST(hash(", ", ", ") >> 32 AS UINTEGER)"), // half the width sorts faster
 		metrics.OpMicrosBetween: dialects.Template("epoch_us({1}) - epoch_us({0})"),
 		metrics.OpAddMicros:     dialects.Template("{0} + to_microseconds({1})"),

@@ -39,6 +39,10 @@ func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error
   WHEN relpages > 0 AND reltuples > 0 THEN reltuples / relpages * pg_relation_size(oid) / current_setting('block_size')::int
   ELSE pg_relation_size(oid) / 50 END)::bigint
 FROM pg_class WHERE relkind IN ('r', 'p', 'm') AND oid = `+c.dialect.QuoteText(from)+"::regclass")
+	table.PrimaryKey = func(ctx context.Context) ([]string, error) {
+		return dialects.Names(ctx, c, "SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)"+
+			" WHERE contype = 'p' AND conrelid = "+c.dialect.QuoteText(from)+"::regclass ORDER BY attnum")
+	}
 	return table, err
 }
 

@@ -59,6 +59,9 @@ func newDialect(s server) *dialects.Dialect {
 		metrics.OpExtract:      dialects.Template("substring({0}, {regex})"),
 		metrics.OpEditDistance: s.editDistance,
 
+		metrics.OpDigest: dialects.Digest(`coalesce(textsend({0}) || '\xff'::bytea, '\xfe')`, `coalesce(float8send({0} + 0), '\xffffffffffffffff')`,
+			"('x' || md5({0}))::bit(60)::bigint"),
+		metrics.OpOwnText:       dialects.OwnText(`encode({0}, 'hex') COLLATE "C"`, `{0}::text COLLATE "C"`),
 		metrics.OpFingerprint:   fingerprint,
 		metrics.OpIsDate:        s.isDate,
 		metrics.OpDaysBetween:   dialects.Template("{1} - {0}"),

@@ -45,6 +45,9 @@ var dialect = &dialects.Dialect{
 		metrics.OpAddMicros:     addMicros,
 		metrics.OpToZone:        dialects.Template("CAST(at_timezone(with_timezone({0}, 'UTC'), {text}) AS timestamp(6))"),
 
+		metrics.OpDigest: dialects.Digest("coalesce(to_utf8({0}) || X'ff', X'fe')", "coalesce(to_ieee754_64({0}), X'ffffffffffffffff')",
+			"bitwise_right_shift(from_big_endian_64(substr(md5({0}), 1, 8)), 4)"),
+		metrics.OpOwnText:        dialects.OwnText("lower(to_hex({0}))", "CASE WHEN {0} IS NOT NULL THEN format('%s', {0}) END"),
 		metrics.OpFingerprint:    fingerprint,
 		metrics.OpRoughDistinct:  dialects.Template("approx_distinct({0}, 0.01)"), // each exact count is a stage of its own
 		metrics.OpSum:            sum,

@@ -1,19 +1,22 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/assay-dq/assay/dialects"
 )
 
 var urlStart = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]*:/`)
 
 // AddSource adds a source as the command line names one: a file, folder or glob,
-// URL#schema.table, or CONNECTION#schema.table.
-func (j *Job) AddSource(text string) (*Source, error) {
-	source := &Source{}
+// URL#schema.table, or CONNECTION#schema.table. A table with * in it is a pattern. With no name, it is called after its table or file.
+func (j *Job) AddSource(name, text string) (*Source, error) {
+	source := &Source{Description: text}
 	at := strings.LastIndex(text, "#")
 	_, missing := os.Stat(text)
 	isURL := urlStart.MatchString(text) && filepath.VolumeName(text) == ""
@@ -30,10 +33,26 @@ func (j *Job) AddSource(text string) (*Source, error) {
 		source.Connection, source.Table = text[:at], text[at+1:]
 		source.Name = strings.Trim(source.Table[strings.LastIndex(source.Table, ".")+1:], `"`)
 		if isURL {
-			source.Connection = source.Name
-			j.Connections = append(j.Connections, &Connection{Name: source.Name, URL: strings.ReplaceAll(text[:at], "${", "$${")})
+			source.Connection = j.connectionTo(strings.ReplaceAll(text[:at], "${", "$${"), cmp.Or(name, source.Name))
+			address, _ := dialects.ParseURL(text[:at], "") // connecting reports a malformed one
+			source.Description = address.String() + text[at:]
+		}
+		if !strings.HasSuffix(source.Table, `"`) && strings.Contains(source.Table, "*") {
+			source.Table, source.Tables, source.Name = "", []string{source.Table}, "tables"
 		}
 	}
+	source.Name = cmp.Or(name, source.Name)
 	j.Sources = append(j.Sources, source)
 	return source, nil
+}
+
+// connectionTo returns the name of the connection with that URL, and adds it under the given one if there is none.
+func (j *Job) connectionTo(url, name string) string {
+	for _, c := range j.Connections {
+		if c.URL == url {
+			return c.Name
+		}
+	}
+	j.Connections = append(j.Connections, &Connection{Name: name, URL: url})
+	return name
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -93,6 +94,11 @@ func scalar(value any, into reflect.Value, f field) (wanted string) {
 		duration, err := time.ParseDuration(text)
 		if into.SetInt(int64(duration)); err != nil || duration <= 0 {
 			return `a duration such as "90s" or "10m"`
+		}
+	case float64:
+		number, err := strconv.ParseFloat(fmt.Sprint(value), 64)
+		if into.SetFloat(number); isText || err != nil || !(number >= 0) {
+			return "a number of 0 or more, without quotes"
 		}
 	case int:
 		n, ok := value.(int64)

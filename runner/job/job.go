@@ -14,6 +14,8 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/checks/compare"
+	"github.com/assay-dq/assay/checks/diff"
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/runner/notify"
 )
@@ -30,10 +32,12 @@ type Job struct {
 	MaxSegments int            `toml:"max_segments" range:"1,1000000"`
 	Vars        map[string]any `toml:"vars"`
 
-	Connections []*Connection    `toml:"connections,named"`
-	Sources     []*Source        `toml:"sources,named"`
-	Checks      []*checks.Check  `toml:"checks"`
-	Notify      []*notify.Target `toml:"notify"`
+	Connections []*Connection         `toml:"connections,named"`
+	Sources     []*Source             `toml:"sources,named"`
+	Checks      []*checks.Check       `toml:"checks"`
+	Comparisons []*compare.Definition `toml:"comparisons"`
+	Diffs       []*diff.Definition    `toml:"diffs"`
+	Notify      []*notify.Target      `toml:"notify"`
 
 	// Dir is the folder that relative paths start from.
 	Dir   string

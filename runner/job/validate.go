@@ -11,7 +11,12 @@ import (
 // Validate returns the job's Mistakes, and those in how its parts fit together.
 func (j *Job) Validate() error {
 	mistakes := []error{j.Mistakes, duplicateIDs(j.Checks)}
-	work := len(j.Checks)
+	work := len(j.Checks) + len(j.Comparisons) + len(j.Diffs)
+	for _, d := range j.Diffs {
+		if d.Baseline == "" {
+			mistakes = append(mistakes, d.Place.Errorf("a diff needs the key baseline"))
+		}
+	}
 	for _, s := range j.Sources {
 		work += len(s.Checks) + len(s.Metrics) + len(s.Expressions)
 		mistakes = append(mistakes, s.Validate(), duplicateIDs(s.Checks))

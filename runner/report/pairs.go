@@ -14,7 +14,7 @@ func comparisonPart(c result.Comparison) part {
 	p := part{Pair: c.Pair, Kind: "comparison", Lines: metrics.Map(c.Findings, result.Finding.String)}
 	byDimension := map[string][]result.Compared{}
 	for _, cell := range c.Cells {
-		title := strings.Join(metrics.Map(cell.Segment, func(c result.Cell) string { return c.Name }), ", ")
+		title := strings.Join(cell.Segment.Names(), ", ")
 		byDimension[title] = append(byDimension[title], cell)
 	}
 	for _, dimension := range append([][]string{nil}, c.Dimensions...) {

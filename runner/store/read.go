@@ -122,7 +122,7 @@ func (s *Store) List(ctx context.Context, from, before time.Time, last int) ([]r
 	})
 	slices.SortFunc(listed, func(a, b result.Series) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Source, b.Source), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Where, b.Where),
-			slices.CompareFunc(a.Segment, b.Segment, func(a, b result.Cell) int { return a.Value.Compare(b.Value) }))
+			a.Segment.Compare(b.Segment))
 	})
 	return listed, err
 }

@@ -46,7 +46,7 @@ type backend struct {
 	lock, hasFormat string
 	// lookUp joins the values v that meet a condition, in a way that makes the database search them for each series.
 	lookUp string
-	types           *strings.Replacer
+	types  *strings.Replacer
 }
 
 // SQLite is a store in a file.
@@ -63,7 +63,7 @@ func SQLite(path, job, variables string) *Store {
 			return sql.Open("sqlite", "file:"+url.PathEscape(path)+"?_txlock=immediate&_pragma=busy_timeout(120000)")
 		},
 		hasFormat: "SELECT count(*) > 0 FROM sqlite_master WHERE name = 'assay_format'",
-		lookUp: "assay_values v ON %s",
+		lookUp:    "assay_values v ON %s",
 		types:     strings.NewReplacer("{time}", "TEXT", "{clustered}", "WITHOUT ROWID", "{segment}", "segment"),
 	}}
 }
@@ -83,7 +83,7 @@ func PostgreSQL(address dialects.URL, job, variables string) *Store {
 		},
 		lock:      "SELECT pg_advisory_xact_lock($1)",
 		hasFormat: "SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assay_format'",
-		lookUp: "LATERAL (SELECT * FROM assay_values v WHERE %s OFFSET 0) v",
+		lookUp:    "LATERAL (SELECT * FROM assay_values v WHERE %s OFFSET 0) v",
 		types:     strings.NewReplacer("{time}", "timestamptz", "{clustered}", "", "{segment}", "segment::json"),
 	}}
 }

@@ -1,0 +1,180 @@
+// Package diff finds the rows and columns in which two sources differ. Each side sums its rows' digests
+// by bucket, in one scan, and only the buckets whose sums differ are fetched and compared.
+package diff
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/compiler/bind"
+	"github.com/assay-dq/assay/compiler/measure"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// Definition is a job's [[diffs]].
+type Definition struct {
+	checks.Pairing
+	Key     []string `toml:"key"`
+	Columns []string `toml:"columns"`
+	Exclude []string `toml:"exclude"`
+	// Tolerance gives a column an amount, or a percentage of the baseline's value, by which paired rows may differ.
+	Tolerance          map[string]string `toml:"tolerance"`
+	TimestampPrecision string            `toml:"timestamp_precision" choices:"millisecond,second,minute,hour,day"`
+	MaxDifferenceShare float64           `toml:"max_difference_share"`
+	MaxRows            int               `toml:"max_rows" range:"1,1000000000000"`
+	Samples            *int              `toml:"samples" range:"0,1000"`
+}
+
+// Precisions lists the units of TimestampPrecision.
+var Precisions = []string{"millisecond", "second", "minute", "hour", "day"}
+
+// DefaultMaxRows is how many rows of a side are fetched before the rest is estimated.
+const DefaultMaxRows = 1_000_000
+
+// Sink takes each differing row, as its side, its copies and its cells.
+type Sink func(columns []string) (checks.RowWriter, error)
+
+type side struct {
+	name    string
+	rows    *bind.Source
+	session *measure.Session
+	// cells are the compared columns, the key's first.
+	cells []*metrics.Expr
+	count int64
+}
+
+type differ struct {
+	Definition
+	sides [2]*side
+	// columns names the cells, of which the first keys are the key.
+	columns []column
+	keys    int
+	found   result.Diff
+}
+
+// Run diffs two sources. The sink may be nil.
+func Run(ctx context.Context, definition Definition, baseline, candidate *checks.Source, sink Sink) result.Diff {
+	d := &differ{Definition: definition}
+	err := d.open(ctx, baseline, candidate)
+	if err == nil {
+		err = d.run(ctx, sink)
+	}
+	if err != nil {
+		return result.Diff{Pair: result.Pair{Status: result.Error, Message: checks.Message(d.Place.Wrap(err))}}
+	}
+	d.conclude()
+	return d.found
+}
+
+func (d *differ) open(ctx context.Context, sources ...*checks.Source) error {
+	var errs []error
+	for i, source := range sources {
+		rows, session, err := source.Open()
+		if err == nil && i == 1 {
+			rows, err = d.Renamed(rows)
+		}
+		d.sides[i], errs = &side{name: []string{result.Baseline, result.Candidate}[i], rows: rows, session: session}, append(errs, err)
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return d.pairColumns(ctx)
+}
+
+// onBoth does something on the two sides at once.
+func (d *differ) onBoth(ctx context.Context, do func(ctx context.Context, i int, s *side) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for i, s := range d.sides {
+		group.Go(func() error { return do(ctx, i, s) })
+	}
+	return group.Wait()
+}
+
+func (s *side) measure(ctx context.Context, name string, inputs ...*metrics.Expr) (int64, error) {
+	metric, err := metrics.Lookup(name).Instantiate(metrics.Call{Inputs: metrics.Map(inputs, func(x *metrics.Expr) metrics.Input { return metrics.Input{Expr: x} })})
+	if err != nil {
+		return 0, err
+	}
+	m := s.session.Measure(ctx, []*measure.Request{{Source: s.rows.Name, Table: s.rows.Table, Where: s.rows.Where, Metric: metric}})[0]
+	if m.Err != nil {
+		return 0, m.Err
+	}
+	return m.Readings[0].Value.Int(), nil
+}
+
+// surplus counts the copies of rows beyond their first. The constant keeps the rows that are all missing.
+func (s *side) surplus(ctx context.Context) (int64, error) {
+	return s.measure(ctx, "duplicate_values", append(slices.Clone(s.cells), metrics.Int(1))...)
+}
+
+func (d *differ) run(ctx context.Context, sink Sink) error {
+	// Where all differences are seen, one side's duplicates give the other's, so only the quicker engine counts them.
+	quick := 0
+	if d.sides[1].session.Dialect().Costs.Scan < d.sides[0].session.Dialect().Costs.Scan {
+		quick = 1
+	}
+	var surplus [2]int64
+	var differing []bucket
+	var size int64
+	group, running := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		surplus[quick], err = d.sides[quick].surplus(running)
+		return err
+	})
+	group.Go(func() (err error) {
+		differing, size, err = d.differingBuckets(running)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	t, seen, err := d.examine(ctx, differing, size, sink)
+	if surplus[1-quick] = surplus[quick] - t.surplus[quick] + t.surplus[1-quick]; err == nil && seen < len(differing) {
+		surplus[1-quick], err = d.sides[1-quick].surplus(ctx)
+	}
+	f := &d.found
+	f.BaselineRows, f.CandidateRows, f.Complete = d.sides[0].count, d.sides[1].count, seen == len(differing)
+	f.BaselineDistinct, f.CandidateDistinct = f.BaselineRows-surplus[0], f.CandidateRows-surplus[1]
+	t.report(f, seen, len(differing))
+	return err
+}
+
+func (d *differ) conclude() {
+	f := &d.found
+	if distinct := f.BaselineDistinct + f.CandidateDistinct; distinct > 0 {
+		f.DifferingRows = min(f.DifferingRows, distinct)
+		f.DifferenceShare = float64(f.DifferingRows) / float64(distinct)
+	} else {
+		f.Notes = append(f.Notes, "neither side has any rows")
+	}
+	about := map[bool]string{false: "about "}[f.Complete]
+	parts := []string{fmt.Sprintf("%s%d of %d distinct rows differ (%s)", about, f.DifferingRows, f.BaselineDistinct+f.CandidateDistinct, result.Percent(f.DifferenceShare))}
+	if f.Status = result.Pass; f.DifferingRows == 0 && f.Complete {
+		parts[0] = "all " + result.Plural(f.BaselineRows, "row") + " agree"
+	} else if f.Keyed != nil {
+		parts = append(parts, fmt.Sprintf("keys: %s%d changed, %d only in the baseline, %d only in the candidate", about, f.Changed, f.OnlyInBaseline, f.OnlyInCandidate))
+	}
+	if len(f.Schema) > 0 {
+		parts = append(parts, result.Plural(len(f.Schema), "schema difference"))
+	}
+	if !f.Complete {
+		f.Notes = append(f.Notes, fmt.Sprintf("the differences are estimated from a random part, as more than %d rows would have to be fetched; raise max_rows to count them",
+			cmp.Or(d.MaxRows, DefaultMaxRows)))
+	}
+	if f.Keyed != nil && f.SharedKeys > 0 {
+		f.Notes = append(f.Notes, "different rows share "+result.Plural(f.SharedKeys, "key")+", so they are not paired; add columns to the key")
+	}
+	// An estimate never passes.
+	if f.DifferenceShare > d.MaxDifferenceShare || d.unpaired() || !f.Complete {
+		f.Status = result.Fail
+	}
+	f.Message = strings.Join(parts, "; ")
+}

@@ -1,0 +1,48 @@
+package metrics
+
+// Alike brings two columns, which may be on different engines, to one type, so that equal values are equal in it.
+func Alike(a, b *Expr) (x, y *Expr) {
+	pair := Map([]*Expr{a, b}, func(x *Expr) *Expr {
+		if x.Type.Kind.Opaque() {
+			return Apply(OpOwnText, TextType, x)
+		}
+		return Present(x)
+	})
+	has := func(is func(Kind) bool) bool { return is(pair[0].Type.Kind) || is(pair[1].Type.Kind) }
+	if has(Kind.Numeric) && has(func(k Kind) bool { return k == Boolean }) {
+		pair = Map(pair, func(x *Expr) *Expr { return must(AsNumber(x)) })
+	}
+	t, fit := commonType(pair[0].Type, pair[1].Type)
+	switch {
+	case !fit && has(func(k Kind) bool { return k == UUID }):
+		pair = Map(pair, func(x *Expr) *Expr { return textOp(OpLower, must(AsText(x)), "", 0) })
+	case !fit, t.Kind == Null:
+		pair = Map(pair, func(x *Expr) *Expr { return must(AsText(x)) })
+	case t.Kind == Float && !t.Single:
+		pair = Map(pair, Double)
+	case !t.Kind.Exact() || has(func(k Kind) bool { return k == Null }): // exact numbers keep their scales, as an engine may hold no more
+		pair = Map(pair, func(x *Expr) *Expr { return cast(x, t) })
+	}
+	return pair[0], pair[1]
+}
+
+// Digest hashes the cells of a row, each of which Alike has returned, so that equal rows agree on every engine.
+func Digest(cells []*Expr) *Expr {
+	return Apply(OpDigest, IntegerType(19), Map(cells, func(x *Expr) *Expr {
+		if x.Type.Kind == Float {
+			return GroupKey(Double(x))
+		}
+		text := must(AsText(x))
+		if x.Type.Scale == 0 {
+			return text
+		}
+		trimmed := textOp(OpTrimRight, textOp(OpTrimRight, text, "0", 0), ".", 0) // 1.50 is 1.5, and 2.0 is 2
+		if x.Type.Scale == AnyScale {
+			return If(New(Expr{Op: OpLike, Type: BooleanType, Args: []*Expr{text}, Text: "%.%"}), trimmed, text)
+		}
+		return trimmed
+	})...)
+}
+
+// Bucket is a digest's remainder by a number.
+func Bucket(digest *Expr, buckets int64) *Expr { return Apply(OpMod, CountType, digest, Int(buckets)) }
