@@ -62,6 +62,8 @@ type point struct {
 	// short says why a history function in it has no value yet, and void that some other part has none.
 	short string
 	void  bool
+	// usual says what an anomaly stands out from.
+	usual string
 }
 
 func (p point) skippedCells() (n int64) {
@@ -199,6 +201,7 @@ func (s *series) evaluate(formula *metrics.Expr, segment result.Segment, changed
 	p.value = metrics.Evaluate(formula, func(field *metrics.Expr) metrics.Value {
 		part := s.operands[field.N].supposing(segment, changed)
 		p.approximate, p.absent = p.approximate || part.approximate, p.absent || part.absent
+		p.usual = cmp.Or(p.usual, part.usual)
 		p.short, p.void = cmp.Or(p.short, part.short), p.void || part.void || part.value.Missing() && part.short == ""
 		for _, skipped := range part.skipped {
 			if !slices.ContainsFunc(p.skipped, skipped.Same) {

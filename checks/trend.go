@@ -303,7 +303,9 @@ func (t *trend) at(segment result.Segment, now point) point {
 		p.short = fmt.Sprintf("%s has %d of the %s that it needs", t.Name, len(window), result.Plural(t.minHistory, "earlier value"))
 	default:
 		p.value = t.value(t, window, now.value)
-		p.void = p.value.Missing()
+		if p.void = p.value.Missing(); t.compares && t.metric.typ.Kind.Numeric() {
+			p.usual = "the median of its window is " + result.Display(metrics.FloatValue(median(numbers(window))))
+		}
 	}
 	return p
 }

@@ -71,7 +71,7 @@ var HistoryFunctions = []*HistoryFunction{
 		Name: "anomaly_score", Args: "m, [window = 30], [season = …]", params: []string{"window", "season"}, fewest: 7, takes: ofNumbers, compares: true,
 		Summary: "This run's distance from the window's median, in robust standard deviations, so that past incidents hardly move it. " +
 			"`season` keeps only the runs a multiple of that many days before. It needs 7 values.",
-		Example: "anomaly_score(row_count(), window = 8, season = 7, min_history = 4) < 4",
+		Example: "anomaly_score(row_count(), window = 12, season = 7) < 4",
 		value: func(_ *trend, window []result.Point, now metrics.Value) metrics.Value {
 			return metrics.FloatValue(anomaly(numbers(window), now.Float()))
 		},

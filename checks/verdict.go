@@ -158,6 +158,9 @@ func (c *check) judge(v result.Check, segment result.Segment) result.Check {
 			operands = append(operands, o.operands...)
 		}
 	}
+	if outcome.usual != "" {
+		parts = append(parts, outcome.usual)
+	}
 	if len(parts) > 0 {
 		v.Details = append(v.Details, strings.Join(parts, ", "))
 	}

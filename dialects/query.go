@@ -126,10 +126,15 @@ func (s *statement) set(set Set) *sqltree.Expr {
 	}
 	column := sqltree.Text(values.Items[0].Alias)
 	if s.dialect.Repeated == nil {
-		return sqltree.Format("(SELECT {1} FROM {0} AS t GROUP BY {1} HAVING count(*) > 1)", sqltree.Subquery(values), column)
+		return RepeatedByGrouping(sqltree.Subquery(values), column, set.RepeatedAmong)
 	}
 	values.Suffix = s.dialect.Fence
 	return s.dialect.Repeated(sqltree.Subquery(values), column, set.RepeatedAmong)
+}
+
+// RepeatedByGrouping is the plain form of Dialect.Repeated.
+func RepeatedByGrouping(subquery, column *sqltree.Expr, _ int64) *sqltree.Expr {
+	return sqltree.Format("(SELECT {1} FROM {0} AS t GROUP BY {1} HAVING count(*) > 1)", subquery, column)
 }
 
 // Referenced returns the subquery of an OpUnmatched, and the names of its keys.

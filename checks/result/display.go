@@ -95,3 +95,20 @@ func (f Finding) String() string {
 	}
 	return text
 }
+
+// Shown is the check's value for people. Where it did not pass, a float keeps every digit unless the
+// shortened one is plainly not its bound, as the last digit may be the cause.
+func (c Check) Shown() string {
+	short := Display(c.Value)
+	switch {
+	case c.Status == Error, c.Status == Skip && c.Value.Missing():
+		return ""
+	case c.Value.Missing():
+		return "no data"
+	case c.Approximate:
+		return "≈ " + short
+	case c.Status == Pass, len(strings.Trim(short, "-0.")) > 5 && !strings.Contains(c.Expected+strings.Join(c.Details, ""), short[:len(short)-2]):
+		return short
+	}
+	return c.Value.String()
+}

@@ -148,11 +148,12 @@ func (b *batch) run(ctx context.Context, wants []want, options plan.Options, pur
 	for _, statement := range b.plan(wants, options) {
 		wg.Go(func() {
 			doubtful, err := b.send(ctx, statement, cmp.Or(purpose, statement.Purpose))
-			if err != nil && b.members != nil {
+			switch {
+			case err != nil && b.members != nil:
 				b.fail(wants, err)
-			} else if err != nil {
+			case err != nil:
 				b.isolate(ctx, statement, within(wants, statement.Needs), err)
-			} else if len(doubtful) > 0 {
+			case len(doubtful) > 0:
 				b.run(ctx, within(wants, doubtful), b.plain(), purposeRecheck)
 			}
 		})

@@ -29,7 +29,7 @@ func (e *Evidence) Small() bool { return e != nil && e.Rows > 0 && e.Rows < Smal
 // size is the table's rows, or those of a large table.
 func (e *Evidence) size() int64 {
 	if e == nil || e.Rows == 0 {
-		return 20_000_000
+		return 100_000_000
 	}
 	return e.Rows
 }

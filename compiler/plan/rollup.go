@@ -30,7 +30,7 @@ func (n Need) Merge(a, b any) any {
 
 // Pack returns the positions of the segmentings that should share each scan. One that is best alone is in none.
 func Pack(segmentings [][]*metrics.Expr, options Options) (packs [][]int) {
-	const mostSegments = MostRolledUp / 5 // the probe misses rare values
+	const mostSegments = MostRolledUp / 2 // the probe misses rare values
 	size := func(i int) int64 {
 		if len(segmentings[i]) == 0 || options.Rules[RollUp] {
 			return 1

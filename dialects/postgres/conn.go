@@ -29,6 +29,9 @@ var required = map[string]string{
 // tuning may be overridden. Compiling a statement with many aggregates takes longer than it saves.
 var tuning = map[string]string{"jit": "off"}
 
+// With the default of 4 MB, the server sorts the whole table to group it by a few columns, as it overestimates their groups.
+const raiseWorkMem = "CASE WHEN pg_size_bytes(current_setting('work_mem')) < 64 << 20 THEN set_config('work_mem', '64MB', true) END"
+
 type conn struct {
 	pool    *pgxpool.Pool
 	dialect *dialects.Dialect
@@ -64,6 +67,9 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 			c.settings = append(c.settings, []byte(name), []byte(settings[name]))
 			calls = append(calls, fmt.Sprintf("set_config($%d, $%d, true)", len(c.settings)-1, len(c.settings)))
 		}
+	}
+	if _, given := config.Settings["work_mem"]; !given {
+		calls = append(calls, raiseWorkMem)
 	}
 	c.configure = "SELECT " + strings.Join(calls, ", ")
 	facts, err := dialects.Texts(ctx, c, serverFacts)

@@ -171,6 +171,10 @@ func fingerprint(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 // repeated deals the values into arrays, in parallel, and groups each array alone. One grouping of
 // them all would be serial, and outgrow the processor's cache and work_mem.
 func repeated(subquery, column *sqltree.Expr, rows int64) *sqltree.Expr {
+	const mostInArrays = 50_000_000 // they take about 10 bytes a row, and do not spill
+	if rows > mostInArrays {
+		return dialects.RepeatedByGrouping(subquery, column, rows)
+	}
 	arrays := 1 << max(bits.Len64(uint64(rows))-13, 4)
 	return sqltree.Format(fmt.Sprintf("(SELECT unnest(ARRAY(SELECT v FROM (SELECT array_agg({1}) AS a FROM {0} AS t GROUP BY {1} & %d) AS dealt,"+
 		" LATERAL (SELECT v FROM (SELECT unnest(a) AS v) AS t GROUP BY v HAVING count(*) > 1) AS found)))", arrays-1), subquery, column)

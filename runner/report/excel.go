@@ -110,7 +110,7 @@ func (b *workbook) style(l look) int {
 			colours, highlighted = [2]string{"1F2937", "FFFFFF"}, true
 		}
 		if highlighted {
-			style.Fill, style.Font = excelize.Fill{Type: "pattern", Pattern: 1, Color: colours[:1]}, &excelize.Font{Color: colours[1], Bold: true}
+			style.Fill, style.Font = excelize.Fill{Type: "pattern", Pattern: 1, Color: colours[:1]}, &excelize.Font{Family: "Calibri", Size: 11, Color: colours[1], Bold: true}
 		}
 		b.styles[l], _ = b.NewStyle(style) // the styles are fixed
 	}
@@ -180,7 +180,7 @@ func (b *workbook) add(g grid, first bool) error {
 		for _, row := range g.Head(500).Rows {
 			width = max(width, runewidth.StringWidth(row[i].Text()))
 		}
-		errs = append(errs, sheet.SetColWidth(i+1, i+1, float64(min(width+5, 90))))
+		errs = append(errs, sheet.SetColWidth(i+1, i+1, float64(min(width+5, 60))))
 		header[i] = excelize.Cell{StyleID: b.style(look{header: true, format: "@", right: g.Numeric(i)}), Value: Printable(column)}
 	}
 	errs = append(errs, sheet.SetRow("A1", header))

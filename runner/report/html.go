@@ -38,8 +38,8 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 			return "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
 		},
 		"plain": Printable, "when": when, "tally": Tally, "seconds": seconds, "name": checkName, "rows": rowGrid, "chart": chart,
-		"attention": needsAttention, "value": shownValue,
-		"width": func(bar float64) string { return fmt.Sprintf("%.0f", 100*math.Abs(bar)) },
+		"attention": needsAttention,
+		"width":     func(bar float64) string { return fmt.Sprintf("%.0f", 100*math.Abs(bar)) },
 	}).Parse(asset("report.html")))
 })
 
@@ -84,21 +84,6 @@ func HTML(w io.Writer, jobs []*result.Job) error {
 		}
 		return p
 	}))
-}
-
-// shownValue is a verdict's value: with every digit if it did not pass, as the last one may be the cause.
-func shownValue(c result.Check) string {
-	switch {
-	case c.Status == result.Error, c.Status == result.Skip && c.Value.Missing():
-		return ""
-	case c.Value.Missing():
-		return "no data"
-	case c.Approximate:
-		return "≈ " + result.Display(c.Value)
-	case needsAttention(c.Status):
-		return result.Exactly(c.Value)
-	}
-	return result.Display(c.Value)
 }
 
 // chart draws a check's values up to this run, with a dot on each that needed attention. It prints only numbers and statuses.

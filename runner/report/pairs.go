@@ -32,7 +32,7 @@ func comparisonPart(c result.Comparison) part {
 
 func comparedGrid(dimension []string, cells []result.Compared, twoSided bool) grid {
 	segment := func(c result.Compared) []datum {
-		return append(metrics.Map(c.Segment, func(c result.Cell) datum { return plainValue(c.Value) }), word(c.Metric))
+		return append(metrics.Map(c.Segment, cellDatum), word(c.Metric))
 	}
 	if !twoSided {
 		return grid{Columns: slices.Concat(dimension, []string{"Metric", "Value", "Remark"}), Rows: metrics.Map(cells, func(c result.Compared) []datum {
@@ -43,8 +43,8 @@ func comparedGrid(dimension []string, cells []result.Compared, twoSided bool) gr
 	g := grid{Columns: slices.Concat(dimension, []string{"Metric", "Baseline", "Candidate", "Difference", "Relative", "Status", "Remark"})}
 	g.Rows = metrics.Map(cells, func(c result.Compared) []datum {
 		difference, relative := optional(c.Difference), optional(c.Relative)
-		if relative.Percent = true; c.Status != result.Pass {
-			difference.Status, relative.Status = c.Status, c.Status
+		if relative.Percent = true; c.Status != result.Pass && !difference.Blank {
+			difference.Status = c.Status
 		}
 		return append(segment(c), datum{Value: c.Baseline, Blank: c.Only == result.Candidate}, datum{Value: c.Candidate, Blank: c.Only == result.Baseline},
 			difference, relative, statusDatum(c.Status), word(c.Message))
@@ -98,7 +98,7 @@ func sampleGrid(samples []result.RowPair) grid {
 				data[1].Status = result.Fail
 			}
 			for i, c := range row {
-				if data = append(data, plainValue(c.Value)); other != nil && other[i].Value.Identity() != c.Value.Identity() {
+				if data = append(data, cellDatum(c)); other != nil && other[i].Value.Identity() != c.Value.Identity() {
 					data[i+2].Status = result.Fail
 				}
 			}

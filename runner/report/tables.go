@@ -21,6 +21,8 @@ type datum struct {
 	// Blank says that it is nothing to show, unlike a missing value.
 	Blank   bool
 	Percent bool
+	// Exact says that it is a cell of the data, to be shown with all its digits.
+	Exact bool
 	// Bar, from −1 to 1, is drawn behind it where that can be done.
 	Bar float64
 }
@@ -33,6 +35,8 @@ func optional(v metrics.Value) datum { return datum{Value: v, Blank: v.Missing()
 
 func plainValue(v metrics.Value) datum { return datum{Value: v} }
 
+func cellDatum(c result.Cell) datum { return datum{Value: c.Value, Exact: true} }
+
 func statusDatum(status result.Status) datum {
 	return datum{Value: metrics.TextValue(string(status)), Status: status}
 }
@@ -44,7 +48,7 @@ func (d datum) Text() string {
 		return ""
 	case d.Percent && !d.Missing():
 		return result.Percent(d.Float())
-	case d.Kind() == metrics.Text || d.Missing():
+	case d.Kind() == metrics.Text || d.Missing() || d.Exact:
 		return result.Label(d.Value)
 	}
 	return result.Display(d.Value)
@@ -163,7 +167,7 @@ func rowGrid(rows []result.Segment) (g grid) {
 	g.Rows = metrics.Map(rows, func(row result.Segment) []datum {
 		data := slices.Repeat([]datum{{Blank: true}}, len(g.Columns))
 		for _, c := range row {
-			data[slices.Index(g.Columns, c.Name)] = plainValue(c.Value)
+			data[slices.Index(g.Columns, c.Name)] = cellDatum(c)
 		}
 		return data
 	})

@@ -124,19 +124,13 @@ func checkRows(segments []result.Check) []row {
 }
 
 func checkRow(c result.Check) row {
-	name, value := checkName(c), cell{text: result.Display(c.Value), right: true}
+	name, value := checkName(c), cell{text: c.Shown(), right: true}
 	expected := cell{text: shorten(c.Expected), style: dim}
 	var below []cell
 	if c.Status == result.Skip {
 		below = []cell{{text: c.Message, style: dim}}
 	} else if c.Status != result.Pass {
 		value.style, below = statusStyles[c.Status], metrics.Map(c.Details, func(detail string) cell { return cell{text: detail} })
-		if !c.Approximate {
-			value.text = result.Exactly(c.Value)
-		}
-		if c.Value.Missing() {
-			value.text = "no data"
-		}
 		if c.Expected != "" {
 			expected = cell{text: "expected " + expected.text}
 		}
@@ -148,8 +142,10 @@ func checkRow(c result.Check) row {
 			below = append(below, cell{text: "all failing rows are in " + c.RowsFile, style: dim})
 		}
 	}
-	if c.Approximate {
-		value.text = "≈ " + value.text
+	if len(name) > widestAligned && c.ID != c.Expect { // its id names it well enough
+		if name = c.ID; needsAttention(c.Status) {
+			below = append([]cell{{text: shorten(scoped(c.Expect, c.Where)), style: dim}}, below...)
+		}
 	}
 	return row{[]cell{statusCell(c.Status), {text: c.Source}, {text: shorten(name)}, {text: c.Segment.String()}, value, expected}, below}
 }
