@@ -55,7 +55,7 @@ func numericType(modifier int32) metrics.Type {
 
 func typeName(t metrics.Type) string {
 	switch {
-	case t.Kind == metrics.Integer && t.Precision <= metrics.Int64Digits:
+	case t.Kind == metrics.Integer && t.Precision <= metrics.Int64Digits && !t.NaN && !t.Infinite:
 		return "bigint"
 	case t.Kind.Exact():
 		return "numeric"
