@@ -127,3 +127,17 @@ func TestDiffFindsThePrimaryKeyAndCountsOtherTypes(t *testing.T) {
 		wantDiff(t, res.Diffs[0], "fail rows 2 2 distinct 2 2 differing 4 only 1 1 changed 1 shared 0 doc:1")
 	}, fixtures.Postgres, fixtures.DuckDB)
 }
+
+func TestDiffPairsWholeSchemas(t *testing.T) {
+	e := fixtures.Get(t, fixtures.DuckDB)
+	e.Exec(t, `CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.lost AS SELECT 1 AS x;
+		CREATE TABLE a.same AS SELECT 1 AS x; CREATE TABLE b.SAME AS SELECT 1 AS x; CREATE TABLE a.moved AS SELECT 1 AS x; CREATE TABLE b.moved AS SELECT 2 AS x`)
+	res := run(t, parse(t, e, "sources.a.tables = 'a.*'\nsources.b.tables = 'b.*'\ndiffs = [{ baseline = 'a', candidate = 'b' }]"), runner.Options{})
+	var got []string
+	for _, d := range res.Diffs {
+		got = append(got, fmt.Sprint(d.ID, " ", d.Status, " ", d.DifferingRows, " ", d.Only))
+	}
+	if want := []string{"SAME pass 0 ", "lost fail 0 baseline", "moved fail 2 "}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -88,10 +88,12 @@ func TestCSVOptions(t *testing.T) {
 
 func TestBadFilesNameTheirFault(t *testing.T) {
 	for text, complaint := range map[string]string{
-		"a,b\n1,2\n3,4,5\n6,7\n": "t.csv:3: the row does not have as many cells as the header",
-		"a,b\n1,2\n3,\"4\n5,6\n": "a quote is not closed",
-		"a,b\n1,K\xf6ln\n":       "t.csv:2: the text is not UTF-8; set csv.encoding",
-		"":                       "is empty",
+		"a,b\n1,2\n3,4,5\n6,7\n":   "t.csv:3: the row does not have as many cells as the header",
+		"a,b\n1,2\n3,\"4\n5,6\n":   "a quote is not closed",
+		"a,b\n1,K\xf6ln\n":         "t.csv:2: the text is not UTF-8; set csv.encoding",
+		"a,b\n1,2\n  \n3,4\n":      "t.csv:3: the line holds only spaces",
+		"a,b\r\n1,2\n3,4\r\n5,6\n": "mixes Windows and Unix line ends",
+		"":                         "is empty",
 	} {
 		wantText(t, problems(onFiles(t, map[string]string{"t.csv": text}, "t.csv", dialects.CSV{}, "row_count()")), complaint)
 	}

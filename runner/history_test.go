@@ -3,6 +3,7 @@ package runner_test
 import (
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/fixtures"
 	"github.com/assay-dq/assay/runner"
+	"github.com/assay-dq/assay/runner/job"
+	"github.com/assay-dq/assay/runner/store"
 )
 
 // eachStore runs a test on a new store of each kind.
@@ -215,5 +218,21 @@ func TestResultsOutliveAStoreThatFails(t *testing.T) {
 	wantValues(t, res, values{"x": "9"})
 	if wantText(t, problems(res), "cannot save to the store"); res.Status != result.Error {
 		t.Errorf("the status is %s", res.Status)
+	}
+}
+
+func TestStoresOfEveryFormatStillServeAsHistory(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata")); err != nil {
+		t.Fatal(err)
+	}
+	j, err := job.Load(filepath.Join(dir, "stored.toml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for format := 1; format <= store.Format; format++ {
+		if res := run(t, j, onDay(2, filepath.Join(dir, fmt.Sprintf("format-%d.db", format)))); res.Count(result.Pass) != 3 || res.Status != result.Pass {
+			t.Errorf("with format %d: %v %s", format, res.Checks, problems(res))
+		}
 	}
 }
