@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/compiler/bind"
@@ -28,7 +27,7 @@ func (p Pairing) Renamed(candidate *bind.Source) (*bind.Source, error) {
 	candidate = candidate.Child(candidate.Name)
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(p.Rename)) {
-		err := candidate.Derive(name, strings.ReplaceAll(syntax.QuoteName(p.Rename[name]), "${", "$${"), p.Place.At("rename").Wrap)
+		err := candidate.Derive(name, syntax.Escape(syntax.QuoteName(p.Rename[name])), p.Place.At("rename").Wrap)
 		if err == nil {
 			_, _, err = candidate.Column(name)
 		}

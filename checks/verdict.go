@@ -191,7 +191,6 @@ func (c *check) causes(outcome point, skips bool) (causes []string) {
 }
 
 func describeSkipped(skipped measure.Skipped) string {
-
 	return fmt.Sprintf("skipped %s of %s: %s%s; %s, or set allow_skipped = true",
 		result.Plural(skipped.Count, "cell"), skipped.Column, skipped.Problem, example(skipped), skipped.Remedy)
 }

@@ -51,7 +51,7 @@ func (c *comparison) choose(ctx context.Context) (err error) {
 }
 
 // column writes a name so that no part of it is read as a variable.
-func column(name string) string { return strings.ReplaceAll(syntax.QuoteName(name), "${", "$${") }
+func column(name string) string { return syntax.Escape(syntax.QuoteName(name)) }
 
 // shared lists the columns that all sides have, with a kind that is wanted.
 func (c *comparison) shared(wanted func(metrics.Kind) bool) []string {

@@ -96,6 +96,9 @@ func (v Variables) reference(name, amount, unit, format string) (metrics.Value, 
 	return metrics.TimestampValue(t), nil
 }
 
+// Escape writes text so that no part of it is read as a variable.
+func Escape(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
 // Expand fills in the variables of plain text. $${ stands for ${ itself.
 func (v Variables) Expand(text string) (string, error) {
 	return v.ExpandWith(text, func(_, value string) string { return value })

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/assay-dq/assay/compiler/syntax"
 	"github.com/assay-dq/assay/dialects"
 )
 
@@ -33,7 +34,7 @@ func (j *Job) AddSource(name, text string) (*Source, error) {
 		source.Connection, source.Table = text[:at], text[at+1:]
 		source.Name = strings.Trim(source.Table[strings.LastIndex(source.Table, ".")+1:], `"`)
 		if isURL {
-			source.Connection = j.connectionTo(strings.ReplaceAll(text[:at], "${", "$${"), cmp.Or(name, source.Name))
+			source.Connection = j.connectionTo(syntax.Escape(text[:at]), cmp.Or(name, source.Name))
 			address, _ := dialects.ParseURL(text[:at], "") // connecting reports a malformed one
 			source.Description = address.String() + text[at:]
 		}

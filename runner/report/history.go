@@ -59,7 +59,7 @@ func seriesRow(series result.Series, times []time.Time) row {
 		remark = "failed " + result.Plural(failed, "time")
 	}
 	if values := metrics.Map(series.Points, func(p result.Point) metrics.Value { return p.Value }); last.Status == "" {
-		if chart = sparkline(numbers, false); last.Value.Kind() != metrics.Ranking {
+		if chart = sparkline(numbers); last.Value.Kind() != metrics.Ranking {
 			remark = valueRange(values)
 		}
 	}
@@ -92,16 +92,13 @@ func extent(numbers []float64) (low, high float64) {
 	return low, high
 }
 
-// sparkline draws a bar for each number, and a gap for NaN or, with counts, for 0.
-func sparkline(numbers []float64, counts bool) string {
+// sparkline draws a bar for each number, and a gap for NaN.
+func sparkline(numbers []float64) string {
 	bars := []rune("▁▂▃▄▅▆▇█")
 	low, high := extent(numbers)
-	if counts {
-		low = 0
-	}
 	return string(metrics.Map(numbers, func(x float64) rune {
 		switch {
-		case math.IsNaN(x), counts && x == 0:
+		case math.IsNaN(x):
 			return ' '
 		case high <= low:
 			return bars[len(bars)/2-1]

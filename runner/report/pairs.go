@@ -82,10 +82,11 @@ func diffPart(d result.Diff) part {
 
 // sampleGrid puts each baseline row above its counterpart, and highlights what differs.
 func sampleGrid(samples []result.RowPair) grid {
-	g := grid{Title: "Sample rows", Columns: []string{"Side", "Copies"}}
-	for _, c := range append(samples[0].Baseline, samples[0].Candidate...)[:max(len(samples[0].Baseline), len(samples[0].Candidate))] {
-		g.Columns = append(g.Columns, c.Name)
+	first := samples[0].Baseline
+	if first == nil {
+		first = samples[0].Candidate
 	}
+	g := grid{Title: "Sample rows", Columns: append([]string{"Side", "Copies"}, first.Names()...)}
 	for _, pair := range samples {
 		add := func(side string, row, other result.Segment, copies, otherCopies int64) {
 			if row == nil {
