@@ -55,6 +55,7 @@ func run() int {
 	}
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), historyCommand(), notifyCommand(), functionsCommand())
+	root.AddCommand(schemaCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		a.complain(err)
 	}
