@@ -115,6 +115,8 @@ type Check struct {
 	Failing      string `toml:"failing" choices:"counted,uncounted"`
 	Vanished     string `toml:"vanished" choices:"judge,ignore"`
 	Scope
+	// Comment is printed above it when its job is written.
+	Comment string
 }
 
 // Source is a source with its metrics and checks.

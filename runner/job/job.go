@@ -39,6 +39,8 @@ type Job struct {
 	Diffs       []*diff.Definition    `toml:"diffs"`
 	Notify      []*notify.Target      `toml:"notify"`
 
+	// Comment is what Write prints at the top. It is not a key, here or in a source or check.
+	Comment string
 	// Dir is the folder that relative paths start from.
 	Dir   string
 	Place checks.Place
@@ -81,6 +83,7 @@ type Source struct {
 	Checks  []*checks.Check  `toml:"checks"`
 	// Expressions come from the command line: each is a check if it is a condition, and otherwise a metric.
 	Expressions []*checks.Check
+	Comment     string
 	Place       checks.Place
 }
 
