@@ -62,7 +62,9 @@ type CSV struct {
 type Table struct {
 	// From is its FROM clause, and Name what the user's SQL calls it.
 	From, Name string
-	Schema     metrics.Schema
+	// Query, if set, stands in for From. See Derived.
+	Query  *Query
+	Schema metrics.Schema
 	// Storage looks up how it is kept. It is nil for one that is computed or parsed on each read.
 	Storage func(context.Context) (Storage, error)
 	// PrimaryKey, if set, looks up the names of its columns; none if it has none.

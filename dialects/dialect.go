@@ -34,6 +34,8 @@ type Dialect struct {
 	// Repeated, if set, replaces GROUP BY and HAVING in a query of the values that repeat in a subquery's
 	// one column. rows estimates how many there are.
 	Repeated func(subquery, column *sqltree.Expr, rows int64) *sqltree.Expr
+	// Unnest, if set, is the clause that makes rows of arrays, where a select list cannot.
+	Unnest func(arrays, elements []string) string
 	// In, if set, replaces IN before a subquery.
 	In string
 
@@ -57,7 +59,9 @@ type Capabilities struct {
 	SizesUnknown bool
 	// SlowLargeGroups says that grouping millions of distinct values is slow even by one small key.
 	SlowLargeGroups bool
-	Costs           Costs
+	// Hashes lists those that an OpDigest can use, in order. The last is always metrics.SHA256.
+	Hashes []metrics.Hash
+	Costs  Costs
 	// Lacks gives the reason why an operation cannot run on this server.
 	Lacks map[metrics.Op]string
 }

@@ -13,8 +13,8 @@ import (
 func genericRules() map[metrics.Op]Rule {
 	return map[metrics.Op]Rule{
 		metrics.OpLiteral: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return sqltree.Text(l.literal(e.Values[0], e.Type)) },
-		metrics.OpColumn:  func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.read(l.column(e.Column), e.Column) },
-		metrics.OpField:   func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return sqltree.Column(l.statement.prefix + e.Text) },
+		metrics.OpColumn:  column,
+		metrics.OpField:   column,
 		metrics.OpRaw:     func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return pinned(l.read(rawSQL(e), e.Column), e) },
 		metrics.OpSealed:  func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return pinned(l.Lower(e.Args[0]), e) },
 
@@ -32,6 +32,7 @@ func genericRules() map[metrics.Op]Rule {
 			return sqltree.Format("{0} "+cmp.Or(l.In, "IN")+" {1}", l.Lower(e.Args[0]), l.sets[e.Text])
 		},
 		metrics.OpScalar: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.sets[e.Text] },
+		metrics.OpEach:   Variadic("ARRAY[", ", ", "]"),
 
 		metrics.OpCast:   func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.Cast(l.Lower(e.Args[0]), e.Type) },
 		metrics.OpKey:    Operand,
@@ -94,6 +95,13 @@ func Variadic(before, separator, after string) Rule {
 	return func(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
 		return sqltree.Join(before, separator, after, l.Args(e)...)
 	}
+}
+
+func column(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if e.Column == nil || e.Column.Computed {
+		return sqltree.Column(l.statement.prefix + e.Text)
+	}
+	return l.read(l.column(e.Column), e.Column)
 }
 
 func (l *Lowerer) read(x *sqltree.Expr, column *metrics.Column) *sqltree.Expr {

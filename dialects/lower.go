@@ -2,7 +2,6 @@ package dialects
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -145,20 +144,6 @@ func OnBytes(ascii, general string) Rule {
 func Step(cost int, x *sqltree.Expr) *sqltree.Expr {
 	x.Shareable, x.Cost = true, cost
 	return x
-}
-
-// Digest is the rule of an OpDigest, from the templates of a text's bytes, a double's, and the hash of them all.
-func Digest(text, double, hash string) Rule {
-	const mostJoined = 50 // engines limit a function's arguments, and the depth of an expression
-	return func(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
-		parts := metrics.Map(e.Args, func(x *metrics.Expr) *sqltree.Expr {
-			return sqltree.Format(map[bool]string{false: text, true: double}[x.Type.Kind == metrics.Float], l.Lower(x))
-		})
-		for len(parts) > 1 {
-			parts = metrics.Map(slices.Collect(slices.Chunk(parts, mostJoined)), func(run []*sqltree.Expr) *sqltree.Expr { return sqltree.Join("", " || ", "", run...) })
-		}
-		return sqltree.Format(hash, parts[0])
-	}
 }
 
 // OwnText is the rule of an OpOwnText, from the templates for binary and for the rest.

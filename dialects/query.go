@@ -11,15 +11,16 @@ import (
 	"github.com/assay-dq/assay/metrics"
 )
 
-// Query is an engine-neutral SELECT. It reads a Table, or the outputs of another Query as fields.
+// Query is an engine-neutral SELECT. It reads a Table, or as fields, the outputs of another Query or of several alike.
 type Query struct {
 	Table  *Table
 	From   *Query
+	Union  []*Query
 	Where  *metrics.Expr
 	Select []Output
-	// GroupBy is how many of the first outputs the rows are grouped by.
-	GroupBy int
-	Limit   int // 0 for none
+	// GroupBy and OrderBy are how many of the first outputs the rows are grouped and ordered by.
+	GroupBy, OrderBy int
+	Limit            int // 0 for none
 	// Sets are the subqueries that its expressions name, in an OpAmong or an OpScalar.
 	Sets map[string]Set
 	// Repeat writes all but the largest expressions out at each use, in this query and those below it.
@@ -39,6 +40,36 @@ type Set struct {
 type Output struct {
 	Name string
 	Expr *metrics.Expr
+}
+
+// Add adds an output, and returns it as a field of the query above.
+func (q *Query) Add(name string, e *metrics.Expr) *metrics.Expr {
+	q.Select = append(q.Select, Output{name, e})
+	return metrics.Field(name, e.Type)
+}
+
+// Derived makes a table of a query, so that metrics can be measured on it. read turns an expression
+// of the query's fields into one of the table's columns.
+func Derived(q *Query) (table *Table, read func(*metrics.Expr) *metrics.Expr) {
+	table = &Table{Query: q, Schema: metrics.Map(q.Select, func(o Output) metrics.Column {
+		return metrics.Column{Name: o.Name, Type: o.Expr.Type, Computed: true}
+	})}
+	columns := metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}
+	for i, c := range table.Schema {
+		columns.Done[metrics.Field(c.Name, c.Type).Key()] = metrics.ColumnRef(&table.Schema[i])
+	}
+	return table, columns.Rewrite
+}
+
+// inputs lists the queries whose outputs this one reads.
+func (q *Query) inputs() []*Query {
+	switch {
+	case q.From != nil:
+		return []*Query{q.From}
+	case q.Table != nil && q.Table.Query != nil:
+		return []*Query{q.Table.Query}
+	}
+	return q.Union
 }
 
 // SQL prints a query, which must not change afterwards.
@@ -69,10 +100,10 @@ func (q *Query) columns() (all metrics.Schema) {
 		}
 		return true
 	}, q.Where)
-	if q.Table != nil {
+	if q.inputs() == nil {
 		return append(all, q.Table.Schema...)
 	}
-	return append(all, q.From.columns()...)
+	return append(all, slices.Concat(metrics.Map(q.inputs(), (*Query).columns)...)...)
 }
 
 // statement is the lowering of one query with its subqueries.
@@ -94,28 +125,47 @@ func (s *statement) lower(q *Query) *sqltree.Select {
 		l.sets[name] = s.set(q.Sets[name])
 	}
 	sel := &sqltree.Select{Limit: q.Limit}
-	used := []*metrics.Expr{q.Where}
+	used, places := []*metrics.Expr{q.Where}, []*sqltree.Expr{}
 	for i, output := range q.Select {
 		item := sqltree.Item{Expr: l.Lower(output.Expr), Alias: s.prefix + output.Name}
 		if output.Expr.Op == metrics.OpField && output.Expr.Text == output.Name {
 			item.Alias = ""
 		}
 		sel.Items, used = append(sel.Items, item), append(used, output.Expr)
-		if i < q.GroupBy && s.dialect.GroupByAlias {
-			sel.GroupBy = append(sel.GroupBy, sqltree.Text(s.prefix+output.Name))
-		} else if i < q.GroupBy {
-			sel.GroupBy = append(sel.GroupBy, sqltree.Text(strconv.Itoa(i+1)))
+		if s.dialect.GroupByAlias {
+			places = append(places, sqltree.Text(s.prefix+output.Name))
+		} else {
+			places = append(places, sqltree.Text(strconv.Itoa(i+1)))
 		}
 	}
+	sel.GroupBy, sel.OrderBy = places[:q.GroupBy], places[:q.OrderBy]
 	if q.Where != nil {
 		sel.Where = l.Lower(q.Where)
 	}
-	if q.Table != nil {
+	if inputs := q.inputs(); inputs == nil {
 		sel.From, sel.Alias = s.table(q.Table, Mentioned(used...))
 	} else {
-		sel.From, sel.Alias = sqltree.Subquery(s.lower(q.From)), s.newName()
+		sel.From, sel.Alias = sqltree.Subquery(metrics.Map(inputs, s.lower)...), s.newName()
 	}
-	sel.Share(s.shareFrom, s.newName, s.dialect.Fence)
+	if sel.Share(s.shareFrom, s.newName, s.dialect.Fence); q.Select[0].Expr.Op == metrics.OpEach {
+		return s.unnest(sel)
+	}
+	return sel
+}
+
+// unnest makes rows of the elements of a statement's arrays.
+func (s *statement) unnest(arrays *sqltree.Select) *sqltree.Select {
+	sel := &sqltree.Select{From: sqltree.Subquery(arrays), Alias: s.newName()}
+	var names, elements []string
+	for i, item := range arrays.Items {
+		arrays.Items[i].Alias = s.newName()
+		names, elements = append(names, arrays.Items[i].Alias), append(elements, item.Alias)
+		sel.Items = append(sel.Items, sqltree.Item{Expr: sqltree.Text("unnest(" + names[i] + ")"), Alias: item.Alias})
+	}
+	if s.dialect.Unnest != nil {
+		sel.Join = s.dialect.Unnest(names, elements)
+		sel.Items = metrics.Map(elements, func(name string) sqltree.Item { return sqltree.Item{Expr: sqltree.Column(name)} })
+	}
 	return sel
 }
 

@@ -36,7 +36,7 @@ func Arithmetic(op Op, a, b *Expr) (*Expr, error) {
 		}
 	}
 	if op == OpDiv || !a.Type.Kind.Exact() || !b.Type.Kind.Exact() {
-		a, b = Double(withNaN(a)), Double(withNaN(b))
+		a, b = Double(WithNaN(a)), Double(WithNaN(b))
 		if op == OpMod {
 			return Calc(OpSub, a, Calc(OpMul, b, Apply(OpTrunc, FloatType, Apply(OpDiv, FloatType, a, b)))), nil
 		}
@@ -80,7 +80,7 @@ func Round(x *Expr, decimals int) *Expr {
 		return New(Expr{Op: OpRound, Type: roundedType(t, max(decimals, 0)), Args: []*Expr{x}, N: decimals})
 	}
 	// Engines disagree on halves, so this uses only operations that IEEE 754 fixes.
-	x = Double(withNaN(x))
+	x = Double(WithNaN(x))
 	scale, unscale := OpMul, OpDiv
 	if decimals < 0 {
 		scale, unscale = OpDiv, OpMul

@@ -26,9 +26,29 @@ func Alike(a, b *Expr) (x, y *Expr) {
 	return pair[0], pair[1]
 }
 
+// Identical gives two cells that Alike has returned one type within an engine, and the form in which they group.
+func Identical(a, b *Expr) (x, y *Expr) {
+	pair := []*Expr{a, b}
+	if t, _ := commonType(a.Type, b.Type); t.Kind.Exact() && a.Type != b.Type {
+		pair = Map(pair, func(x *Expr) *Expr { return Apply(OpCast, t, x) })
+	}
+	return GroupKey(pair[0]), GroupKey(pair[1])
+}
+
+// Hash is a function from bytes to bits.
+type Hash int
+
+// The hashes, the cheapest first.
+const (
+	OwnHash Hash = iota // 64 bits, which may differ between servers
+	XXH64
+	CRC32 // too short for anything but spreading rows
+	SHA256
+)
+
 // Digest hashes the cells of a row, each of which Alike has returned, so that equal rows agree on every engine.
-func Digest(cells []*Expr) *Expr {
-	return Apply(OpDigest, IntegerType(19), Map(cells, func(x *Expr) *Expr {
+func Digest(hash Hash, cells []*Expr) *Expr {
+	return New(Expr{Op: OpDigest, Type: IntegerType(19), N: int(hash), Args: Map(cells, func(x *Expr) *Expr {
 		if x.Type.Kind == Float {
 			return GroupKey(Double(x))
 		}
@@ -41,7 +61,7 @@ func Digest(cells []*Expr) *Expr {
 			return If(New(Expr{Op: OpLike, Type: BooleanType, Args: []*Expr{text}, Text: "%.%"}), trimmed, text)
 		}
 		return trimmed
-	})...)
+	})})
 }
 
 // Bucket is a digest's remainder by a number.

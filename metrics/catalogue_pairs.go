@@ -88,9 +88,14 @@ func coMoment(finish func(Spread) float64) func(*call) formula {
 // NoBound is the N of an OpEditDistance that must be exact however large it is.
 const NoBound = math.MaxInt32
 
+// EditDistance is the Levenshtein distance of two texts.
+func EditDistance(a, b *Expr) *Expr {
+	return New(Expr{Op: OpEditDistance, Type: IntegerType(10), Args: []*Expr{a, b}, N: NoBound})
+}
+
 func withinEditDistance(c *call) *Expr {
 	texts := Map(c.cells, func(x *Expr) *Expr { return textOp(OpUpperASCII, x, "", 0) })
-	distance := New(Expr{Op: OpEditDistance, Type: IntegerType(10), Args: texts, N: NoBound})
+	distance := EditDistance(texts[0], texts[1])
 	threshold := c.value("threshold").Float()
 	if !c.flag("normalize") {
 		return Test(OpLt, distance, Int(int64(min(math.Ceil(threshold), NoBound))))

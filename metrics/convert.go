@@ -17,14 +17,14 @@ func Finite(x *Expr) *Expr {
 	if !x.Type.Infinite {
 		return Present(x)
 	}
-	x = withNaN(x)
+	x = WithNaN(x)
 	t := x.Type
 	t.NaN, t.Infinite = false, false
 	return Apply(OpCase, t, Apply(OpIsFinite, BooleanType, x), x)
 }
 
-// withNaN undoes Present, for an operation that deals with NaN itself.
-func withNaN(x *Expr) *Expr {
+// WithNaN undoes Present, for an operation that deals with NaN itself.
+func WithNaN(x *Expr) *Expr {
 	if condition, inner := Kept(x); condition != nil && condition.Op == OpNotNaN && condition.Args[0].key == inner.key {
 		return inner
 	}

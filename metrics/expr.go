@@ -83,8 +83,9 @@ const (
 	OpUnmatched     // no row of Reference has the keys Args; it must be a filter, or one side of its AND
 	OpAmong         // Args[0] is in the query's set Text, which holds no NULL
 	OpScalar        // the one value of the query's set Text
-	// OpDigest is the first 60 bits of the MD5 of Args, each a text or a double, and the same on every engine. A text is its
-	// UTF-8 and then the byte FF, or FE for NULL. A double is its eight bytes, big-endian, or eight of FF for NULL.
+	OpEach          // each of Args in a row of its own; all the outputs of its query are such, and of one length
+	// OpDigest is at most the first 60 bits of the Hash N of Args, and the same on every engine. First come the doubles,
+	// with the plain NaN for NULL. Then come the texts, each as a 32-bit length, −1 for NULL, and its UTF-8. All is big-endian.
 	OpDigest
 	OpOwnText     // a value that has no shared text form, in the engine's own; binary in lower-case hexadecimal
 	OpFingerprint // a cheap hash of all Args, never NULL; equal keys have equal ones

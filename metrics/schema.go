@@ -18,6 +18,8 @@ type Column struct {
 	Truthy bool
 	// Field is the column's name in SQL, where the engine had to rename it.
 	Field string
+	// Computed marks an output of one of Assay's own queries.
+	Computed bool
 }
 
 // Schema is the columns of a source, in order.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +16,35 @@ import (
 	"github.com/assay-dq/assay/runner"
 )
 
-const withAndWithoutKey = `diffs = [{ id = "keyed", baseline = "a", candidate = "b", key = "id" }, { id = "keyless", baseline = "a", candidate = "b" }]`
+// diffsOf writes a diff of the sources a and b for each set of options.
+func diffsOf(options ...string) string {
+	var text string
+	for i, keys := range options {
+		text += fmt.Sprintf("[[diffs]]\nid = 'd%d'\nbaseline = 'a'\ncandidate = 'b'\n%s\n", i, keys)
+	}
+	return text
+}
+
+var withAndWithoutKey = diffsOf("key = 'id'", "")
+
+// bothWays diffs two tables on each pair of engines, and then on each engine alone with a cap that makes it do the counting.
+func bothWays(t *testing.T, baseline, candidate fixtures.Table, options []string, check func(*testing.T, []result.Diff)) {
+	t.Helper()
+	eachPair(t, baseline, candidate, diffsOf(options...), func(t *testing.T, res *result.Job) {
+		check(t, res.Diffs)
+		if a, b, _ := strings.Cut(path.Base(t.Name()), "_with_"); a == b && len(sent(res, "samples")) > 0 {
+			t.Error("rows were fetched to be compared on one connection")
+		}
+	})
+	t.Run("counted in the engine", func(t *testing.T) {
+		fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+			sources := fmt.Sprintf("sources.a.table = %q\nsources.b.table = %q\n", e.Load(t, baseline), e.Load(t, candidate))
+			res := run(t, parse(t, e, sources+strings.ReplaceAll(diffsOf(options...), "[[diffs]]", "[[diffs]]\nmax_rows = 1")), runner.Options{})
+			check(t, res.Diffs)
+			wantText(t, strings.Join(sent(res, "metrics"), ""), "UNION ALL")
+		})
+	})
+}
 
 func summary(d result.Diff) string {
 	text := fmt.Sprint(d.Status, " rows ", d.BaselineRows, d.CandidateRows, " distinct ", d.BaselineDistinct, d.CandidateDistinct, " differing ", d.DifferingRows)
@@ -55,9 +84,9 @@ func TestDiffFindsExactlyThePlantedChanges(t *testing.T) {
 	candidate.Rows = append(candidate.Rows[:58], candidate.Rows[40], extra) // two are lost, one is doubled and one is new
 	random.Shuffle(len(candidate.Rows), func(i, j int) { candidate.Rows[i], candidate.Rows[j] = candidate.Rows[j], candidate.Rows[i] })
 	rows := fmt.Sprint("fail rows 60 60 distinct 60 59 differing ", 2*len(changed)+2+2+1)
-	eachPair(t, baseline, candidate, withAndWithoutKey, func(t *testing.T, res *result.Job) {
-		wantDiff(t, res.Diffs[0], fmt.Sprint(rows, " only 2 1 changed ", len(changed)+1, " shared 0 ", strings.Join(changed, " ")))
-		wantDiff(t, res.Diffs[1], rows)
+	bothWays(t, baseline, candidate, []string{"key = 'id'", ""}, func(t *testing.T, diffs []result.Diff) {
+		wantDiff(t, diffs[0], fmt.Sprint(rows, " only 2 1 changed ", len(changed)+1, " shared 0 ", strings.Join(changed, " ")))
+		wantDiff(t, diffs[1], rows)
 	})
 }
 
@@ -77,46 +106,89 @@ func TestEqualValuesOfOtherTypesHaveOneDigest(t *testing.T) {
 	candidate := with(fixtures.Columns("id decimal(5,1)", "a decimal(12,4)", "b float", "c timestamp", "e text", "g text", "h float", "i timestamp", "j small"),
 		"1.5000", "-0.0", "2020-01-01 10:00:00", "ab", strings.ToUpper(id), 100, "2020-01-01 00:00:00", 1)
 	eachPair(t, baseline, candidate, withAndWithoutKey, func(t *testing.T, res *result.Job) {
-		if res.Status != result.Pass || len(sent(res, "samples")) > 0 {
-			t.Errorf("%s, after fetching rows %d times", res.Diffs[0].Message, len(sent(res, "samples")))
+		if res.Status != result.Pass || len(sent(res, "samples", "differences")) > 0 {
+			t.Errorf("%s, after fetching rows %d times", res.Diffs[0].Message, len(sent(res, "samples", "differences")))
 		}
 	})
 }
 
-func diffed(t *testing.T, baseline, candidate, keys string, options runner.Options) result.Diff {
-	t.Helper()
-	return run(t, parse(t, memory, fmt.Sprintf("sources.a.query = %q\nsources.b.query = %q\n[[diffs]]\nbaseline = 'a'\ncandidate = 'b'\n%s", baseline, candidate, keys)), options).Diffs[0]
+func TestDiffTellsRowsApartAndSizesTheirChanges(t *testing.T) {
+	const noon, day = "2020-01-01 12:00:00", "2020-01-01"
+	baseline := table(fixtures.Columns("id text", "x text", "y text", "n decimal(10,2)", "f float", "t timestamp", "d date", "b boolean"),
+		[]any{"a", nil, "a", 1, 200, noon, day, true},
+		[]any{"B", "a|", "b", 1, 200, noon, day, true},
+		[]any{nil, "née", "", 1, "Infinity", noon, day, true},
+		[]any{"close", "", "", 1, 200, noon, day, nil},
+		[]any{"shared", "1", "", 1, 1, noon, day, true}, []any{"shared", "2", "", 1, 1, noon, day, true},
+		[]any{"twice", "", "", 1, 1, noon, day, true}, []any{"twice", "", "", 1, 1, noon, day, true},
+		[]any{"b", "", "", 1, 1, noon, day, true})
+	candidate := table(fixtures.Columns("id text", "x text", "y text", "n decimal(12,4)", "f float", "t timestamp", "d date", "b boolean"),
+		[]any{"a", "", "a", 3, "NaN", "2020-01-01 12:00:02", "2020-01-04", false},
+		[]any{"B", "a", "|b", "1.02", 210, noon, "2019-12-31", true},
+		[]any{nil, "nee", "", 11, 5, noon, day, true},
+		[]any{"close", "", "", "1.01", 202, "2020-01-01 12:00:00.0005", day, nil},
+		[]any{"shared", "1", "", 1, 1, noon, day, true}, []any{"shared", "3", "", 1, 1, noon, day, true}, []any{"shared", "4", "", 1, 1, noon, day, true},
+		[]any{"twice", "", "", 1, 1, noon, day, true})
+	options := []string{"key = 'id'", "", "key = 'id'\ntolerance = { n = 0.01, f = '1%', d = 1 }\ntimestamp_precision = 'millisecond'"}
+	bothWays(t, baseline, candidate, options, func(t *testing.T, diffs []result.Diff) {
+		wantDiff(t, diffs[0], "fail rows 9 8 distinct 8 8 differing 14 only 1 0 changed 6 shared 1 n:4 f:4 x:3 t:2 d:2 y:1 b:1")
+		wantDiff(t, diffs[1], "fail rows 9 8 distinct 8 8 differing 14")
+		wantDiff(t, diffs[2], "fail rows 9 8 distinct 8 8 differing 12 only 1 0 changed 5 shared 1 x:3 n:3 f:3 y:1 t:1 d:1 b:1")
+		want := map[string]string{
+			"n": "0 0 0.01 0.0175 1.01 4 10", "f": "1 0 2 4 6 8 +Inf", "x": "0 1 1 1 1 1 1", "y": "0 0 1 1 1 1 1",
+			"t": "0 0 0.0005 0.500375 1.00025 1.500125 2", "d": "0 0 1 1.5 2 2.5 3", "b": "0 0 NaN NaN NaN NaN NaN",
+		}
+		for _, c := range diffs[0].Columns {
+			got := fmt.Sprintf("%d %d %.9g %.9g %.9g %.9g %.9g", c.ToMissing, c.FromMissing, c.Min.Float(), c.Q1.Float(), c.Median.Float(), c.Q3.Float(), c.Max.Float())
+			if got != want[c.Name] {
+				t.Errorf("the changes of %s are %s, want %s", c.Name, got, want[c.Name])
+			}
+		}
+		if last := diffs[0].Samples[len(diffs[0].Samples)-1]; last.Candidate != nil || last.Baseline[0].Value.String() != "b" {
+			t.Errorf("the last sample is %v", last)
+		}
+	})
 }
 
-func TestDiffEdges(t *testing.T) {
-	rows := func(values string) string { return "FROM (VALUES " + values + ") t (id, x, y)" }
-	for _, c := range []struct{ baseline, candidate, keys, want string }{
-		{rows("(1, NULL::TEXT, 'a')"), rows("(1, '', 'a')"), "key = 'id'", "fail rows 1 1 distinct 1 1 differing 2 only 0 0 changed 1 shared 0 x:1"},
-		{rows("(1, 'a|', 'b')"), rows("(1, 'a', '|b')"), "", "fail rows 1 1 distinct 1 1 differing 2"},
-		{rows("(NULL::INT, 1, 1)"), rows("(NULL::INT, 2, 1)"), "key = 'id'", "fail rows 1 1 distinct 1 1 differing 2 only 0 0 changed 1 shared 0 x:1"},
-		{rows("(1, 1, 1), (1, 1, 1)"), rows("(1, 1, 1)") + " WHERE false", "key = 'id'", "fail rows 2 0 distinct 1 0 differing 1 only 1 0 changed 0 shared 0"},
-		{rows("(1, 1, 1), (1, 2, 1)"), rows("(1, 1, 1), (1, 3, 1), (1, 4, 1)"), "key = 'id'", "fail rows 2 3 distinct 2 3 differing 3 only 0 0 changed 1 shared 1"},
-		{rows("(1, 1.00, 200), (2, 1.00, 1)"), rows("(1, 1.01, 202), (2, 1.02, 1)"), "key = 'id'\ntolerance = { x = 0.01, y = '1%' }", "fail rows 2 2 distinct 2 2 differing 2 only 0 0 changed 1 shared 0 x:1"},
-		{rows("(1, TIMESTAMP '2020-01-01 10:00:00.1234', [1])"), rows("(1, TIMESTAMP '2020-01-01 10:00:00.123', [1])"), "timestamp_precision = 'millisecond'", "pass rows 1 1 distinct 1 1 differing 0"},
-		{rows("(1, 1, 1)"), "SELECT 1 AS id, 1 AS x", "", "fail rows 1 1 distinct 1 1 differing 0"},
-		{rows("(1, 1, 1)"), "SELECT 1 AS ID, 1 AS z", "exclude = 'y'\nrename = { x = 'z' }", "pass rows 1 1 distinct 1 1 differing 0"},
-		{rows("(1, 1, 1), (2, 1, 1)"), rows("(1, 1, 1)"), "max_difference_share = 0.4", "pass rows 2 1 distinct 2 1 differing 1"},
-	} {
-		wantDiff(t, diffed(t, c.baseline, c.candidate, c.keys, runner.Options{}), c.want)
-	}
+func TestDiffOfAnEmptySideAndOfOtherColumns(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		columns := fixtures.Columns("id integer", "x integer", "y integer")
+		full, one := e.Load(t, table(columns, []any{1, 1, 1}, []any{1, 1, 1}, []any{2, 1, 1})), e.Load(t, table(columns, []any{1, 1, 1}, []any{1, 1, 1}))
+		other := e.Load(t, table(fixtures.Columns("id integer", "z integer"), []any{1, 1}, []any{1, 1}))
+		for _, c := range []struct{ baseline, candidate, keys, want string }{
+			{full, e.Load(t, table(columns)), "key = 'id'", "fail rows 3 0 distinct 2 0 differing 2 only 2 0 changed 0 shared 0"},
+			{one, other, "", "fail rows 2 2 distinct 1 1 differing 0"},
+			{one, other, "exclude = 'y'\nrename = { x = 'z' }", "pass rows 2 2 distinct 1 1 differing 0"},
+			{full, one, "max_difference_share = 0.4", "pass rows 3 2 distinct 2 1 differing 1"},
+		} {
+			sources := fmt.Sprintf("sources.a.table = %q\nsources.b.table = %q\n", c.baseline, c.candidate)
+			wantDiff(t, run(t, parse(t, e, sources+diffsOf(c.keys)), runner.Options{}).Diffs[0], c.want)
+		}
+	})
 }
 
-func TestDiffEstimatesPastItsCapAndCanWriteAllRows(t *testing.T) {
-	const baseline, candidate = "SELECT range AS id, 1 AS x FROM range(20000)", "SELECT range AS id, 1 + range % 2 AS x FROM range(20000)"
-	d := diffed(t, baseline, candidate, "key = 'id'\nmax_rows = 4000\nmax_difference_share = 1", runner.Options{})
-	if d.Complete || d.Status != result.Fail || d.Changed < 9000 || d.Changed > 11000 || !strings.HasPrefix(d.Message, "about ") {
-		t.Errorf("%s: %s", d.Status, d.Message)
-	}
-	path := filepath.Join(t.TempDir(), "rows.csv")
-	wantDiff(t, diffed(t, baseline, candidate, "key = 'id'", runner.Options{DifferingRows: path}), "fail rows 20000 20000 distinct 20000 20000 differing 20000 only 0 0 changed 10000 shared 0 x:10000")
-	if written, err := os.ReadFile(path); !strings.HasPrefix(string(written), "diff_side,diff_copies,id,x\nbaseline,1,1,1\ncandidate,1,1,2\n") || strings.Count(string(written), "\n") != 20001 {
-		t.Errorf("the file starts %.80q (%v)", written, err)
-	}
+func TestDiffEstimatesPastItsCapOnlyAcrossConnectionsAndCanWriteAllRows(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		const all = "fail rows 8000 8000 distinct 8000 8000 differing 8000 only 0 0 changed 4000 shared 0 x:4000"
+		diffed := func(connection, keys string, options runner.Options) result.Diff {
+			text := fmt.Sprintf("connections = { one = %q, two = %[1]q }\nsources.a = { connection = 'one', query = %q }\nsources.b = { connection = %q, query = %q }\n",
+				e.URL, "SELECT i AS id, 1 AS x FROM "+e.Series(8000), connection, "SELECT i AS id, 1 + i % 2 AS x FROM "+e.Series(8000))
+			return run(t, parse(t, e, text+diffsOf("key = 'id'\n"+keys)), options).Diffs[0]
+		}
+		const capped = "max_rows = 2000\nmax_difference_share = 0.1"
+		if d := diffed("two", "max_rows = 2000\nmax_difference_share = 1", runner.Options{}); d.Complete || d.Status != result.Fail || d.Changed < 3500 || d.Changed > 4500 || !strings.HasPrefix(d.Message, "about ") {
+			t.Errorf("%s: %s", d.Status, d.Message)
+		}
+		wantDiff(t, diffed("one", capped, runner.Options{}), all)
+		for _, connection := range []string{"one", "two"} {
+			path := filepath.Join(t.TempDir(), "rows.csv")
+			wantDiff(t, diffed(connection, "", runner.Options{DifferingRows: path}), all)
+			written, err := os.ReadFile(path)
+			if text := string(written); !strings.HasPrefix(text, "diff_side,diff_copies,id,x\n") || !strings.Contains(text, "\nbaseline,1,1,1\ncandidate,1,1,2\n") || strings.Count(text, "\n") != 8001 {
+				t.Errorf("the file starts %.80q (%v)", written, err)
+			}
+		}
+	})
 }
 
 func TestDiffFindsThePrimaryKeyAndCountsOtherTypes(t *testing.T) {
@@ -129,15 +201,18 @@ func TestDiffFindsThePrimaryKeyAndCountsOtherTypes(t *testing.T) {
 }
 
 func TestDiffPairsWholeSchemas(t *testing.T) {
-	e := fixtures.Get(t, fixtures.DuckDB)
-	e.Exec(t, `CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.lost AS SELECT 1 AS x;
-		CREATE TABLE a.same AS SELECT 1 AS x; CREATE TABLE b.SAME AS SELECT 1 AS x; CREATE TABLE a.moved AS SELECT 1 AS x; CREATE TABLE b.moved AS SELECT 2 AS x`)
-	res := run(t, parse(t, e, "sources.a.tables = 'a.*'\nsources.b.tables = 'b.*'\ndiffs = [{ baseline = 'a', candidate = 'b' }]"), runner.Options{})
-	var got []string
-	for _, d := range res.Diffs {
-		got = append(got, fmt.Sprint(d.ID, " ", d.Status, " ", d.DifferingRows, " ", d.Only))
-	}
-	if want := []string{"SAME pass 0 ", "lost fail 0 baseline", "moved fail 2 "}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		a, b := e.NewSchema(t), e.NewSchema(t)
+		for name, x := range map[string]int{a + ".lost": 1, a + ".same": 1, b + `."SAME"`: 1, a + ".moved": 1, b + ".moved": 2} {
+			e.Exec(t, e.CreateSQL(name, fmt.Sprint("AS SELECT ", x, " AS x")))
+		}
+		res := run(t, parse(t, e, "sources.a.tables = '"+a+".*'\nsources.b.tables = '"+b+".*'\ndiffs = [{ baseline = 'a', candidate = 'b' }]"), runner.Options{})
+		var got []string
+		for _, d := range res.Diffs {
+			got = append(got, fmt.Sprint(strings.ToLower(d.ID), " ", d.Status, " ", d.DifferingRows, " ", d.Only))
+		}
+		if want := []string{"lost fail 0 baseline", "moved fail 2 ", "same pass 0 "}; !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	})
 }

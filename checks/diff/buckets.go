@@ -3,13 +3,8 @@ package diff
 import (
 	"cmp"
 	"context"
-	"errors"
-	"maps"
 	"slices"
-	"strings"
-	"sync"
 
-	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/metrics"
 )
@@ -23,25 +18,48 @@ type bucket struct {
 
 func (b bucket) size() int64 { return max(b.rows[0], b.rows[1]) }
 
-func (d *differ) bucketOf(s *side, buckets int64) *metrics.Expr {
-	return metrics.Bucket(metrics.Digest(s.cells[:cmp.Or(d.keys, len(s.cells))]), buckets)
+// mostListed keeps a statement that lists buckets twice within ClickHouse's default size.
+const mostListed = 15_000
+
+// hash picks the cheapest that both sides have.
+func (d *differ) hash(usable func(metrics.Hash) bool) metrics.Hash {
+	hashes := d.sides[0].session.Dialect().Hashes
+	return hashes[slices.IndexFunc(hashes, func(h metrics.Hash) bool {
+		return usable(h) && (h != metrics.OwnHash || d.oneConnection()) && slices.Contains(d.sides[1].session.Dialect().Hashes, h)
+	})]
 }
 
-// differingBuckets also counts each side's rows, and says how many buckets there are.
-func (d *differ) differingBuckets(ctx context.Context) (differing []bucket, buckets int64, err error) {
-	// Small buckets keep down what a difference makes us fetch, and few keep down the checksums.
-	const rowsInBucket, fewest, most = 64, 256, 1 << 19
-	first := d.sides[0]
-	if buckets = 1 << 14; first.rows.Table.Storage != nil { // counting any other may cost as much as the checksums
-		rows, err := first.measure(ctx, "row_count")
-		if err != nil {
-			return nil, 0, err
-		}
-		buckets = min(max(rows/rowsInBucket, fewest), most)
+func (d *differ) rowDigest(s *side) *metrics.Expr {
+	return metrics.Digest(d.hash(func(h metrics.Hash) bool { return h != metrics.CRC32 }), s.cells)
+}
+
+func (d *differ) bucketOf(s *side) *metrics.Expr {
+	if d.keys == 0 {
+		return metrics.Bucket(d.rowDigest(s), d.buckets)
 	}
-	all := make([]bucket, buckets)
+	return metrics.Bucket(metrics.Digest(d.hash(func(metrics.Hash) bool { return true }), s.cells[:d.keys]), d.buckets)
+}
+
+// rowsIn asks for a side's rows in some buckets, or with nil, in all.
+func (d *differ) rowsIn(s *side, buckets []bucket) plan.Rows {
+	wanted, _ := metrics.In(d.bucketOf(s), metrics.Map(buckets, func(b bucket) *metrics.Expr { return metrics.Int(b.number) })) // all are integers
+	return plan.Rows{Table: s.rows.Table, Where: metrics.And(s.rows.Where, wanted), Columns: s.cells}
+}
+
+// differingBuckets also counts each side's rows.
+func (d *differ) differingBuckets(ctx context.Context) (differing []bucket, err error) {
+	// Small buckets keep down what a difference makes us read, and few keep down the checksums.
+	const rowsInBucket, fewest, most = 64, 256, 1 << 19
+	if d.buckets = 1 << 14; d.quick.rows.Table.Storage != nil { // counting any other may cost as much as the checksums
+		rows, err := d.quick.session.Ask(ctx, d.quick.subject(), "row_count")
+		if err != nil {
+			return nil, err
+		}
+		d.buckets = min(max(rows.Int()/rowsInBucket, fewest), most)
+	}
+	all := make([]bucket, d.buckets)
 	err = d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
-		checksums := plan.Checksums{Table: s.rows.Table, Where: s.rows.Where, Bucket: d.bucketOf(s, buckets), Digest: metrics.Digest(s.cells)}
+		checksums := plan.Checksums{Table: s.rows.Table, Where: s.rows.Where, Bucket: d.bucketOf(s), Digest: d.rowDigest(s)}
 		return s.session.Checksums(ctx, s.rows.Name, checksums, func(number, rows int64, sum metrics.Value) {
 			all[number].rows[i], all[number].sums[i], s.count = rows, sum.String(), s.count+rows
 		})
@@ -51,83 +69,7 @@ func (d *differ) differingBuckets(ctx context.Context) (differing []bucket, buck
 			differing = append(differing, b)
 		}
 	}
-	return differing, buckets, err
+	return differing, err
 }
 
-// row is a distinct row, with its copies on each side.
-type row struct {
-	cells  []metrics.Value
-	copies [2]int64
-}
-
-// examine fetches the buckets in rounds that fit in memory, until the cap, and says how many it saw.
-func (d *differ) examine(ctx context.Context, differing []bucket, buckets int64, sink Sink) (t *tally, seen int, err error) {
-	const cellsInRound, bucketsInRound = 1_600_000, 20_000
-	t, roundRows := newTally(d), int64(cellsInRound/len(d.columns))
-	if sink != nil {
-		if t.writer, err = sink(append([]string{sideColumn, copiesColumn}, metrics.Map(d.columns, func(c column) string { return c.name })...)); err != nil {
-			return t, 0, err
-		}
-		defer func() { err = t.writer.Close(err) }()
-	}
-	left := int64(cmp.Or(d.MaxRows, DefaultMaxRows))
-	if sink != nil && d.MaxRows == 0 { // all the rows were asked for
-		left = 1 << 62
-	}
-	slices.SortStableFunc(differing, func(a, b bucket) int { return cmp.Compare(a.size()/roundRows, b.size()/roundRows) })
-	for seen < len(differing) && differing[seen].size() <= left && err == nil {
-		var round []*metrics.Expr
-		for room := roundRows; seen < len(differing) && len(round) < bucketsInRound; seen++ {
-			size := differing[seen].size()
-			if size > left || size > room && len(round) > 0 {
-				break
-			}
-			round, room, left = append(round, metrics.Int(differing[seen].number)), room-size, left-size
-		}
-		var byKey [][]*row
-		if byKey, err = d.fetch(ctx, round, buckets, 3*roundRows); err == nil {
-			err = errors.Join(metrics.Map(byKey, t.add)...)
-		}
-	}
-	return t, seen, err
-}
-
-// fetch returns the distinct rows of some buckets, grouped by key, in the key's order.
-func (d *differ) fetch(ctx context.Context, numbers []*metrics.Expr, buckets, most int64) ([][]*row, error) {
-	var mu sync.Mutex
-	distinct, byKey := map[string]*row{}, map[string][]*row{}
-	err := d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
-		wanted, _ := metrics.In(d.bucketOf(s, buckets), numbers) // both are integers
-		rows := plan.Rows{Table: s.rows.Table, Where: metrics.And(s.rows.Where, wanted), Columns: s.cells}
-		return s.session.Rows(ctx, s.rows.Name, rows, func(_, cells []metrics.Value) error {
-			ids := metrics.Map(cells, metrics.Value.Identity)
-			id := strings.Join(ids, "")
-			key := id[:len(strings.Join(ids[:cmp.Or(d.keys, len(ids))], ""))]
-			mu.Lock()
-			defer mu.Unlock()
-			if distinct[id] == nil {
-				distinct[id] = &row{cells: cells}
-				byKey[key] = append(byKey[key], distinct[id])
-			}
-			if distinct[id].copies[i]++; int64(len(distinct)) > most {
-				return errors.New("a great many different rows share one key; add columns to the key, or give none")
-			}
-			return nil
-		})
-	})
-	return slices.SortedFunc(maps.Values(byKey), func(a, b []*row) int { return slices.CompareFunc(a[0].cells, b[0].cells, metrics.Value.Compare) }), err
-}
-
-// The columns that written rows start with.
-const sideColumn, copiesColumn = "diff_side", "diff_copies"
-
-func (d *differ) named(r *row) result.Segment {
-	if r == nil {
-		return nil
-	}
-	cells := make(result.Segment, len(r.cells))
-	for i, v := range r.cells {
-		cells[i] = result.Cell{Name: d.columns[i].name, Value: v}
-	}
-	return cells
-}
+func (d *differ) maxRows() int64 { return int64(cmp.Or(d.MaxRows, DefaultMaxRows)) }

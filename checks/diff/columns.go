@@ -24,11 +24,6 @@ type column struct {
 
 const onlyIn = " is only in the "
 
-// unpaired reports whether a column is on one side only. Another type is no difference by itself, as values are compared.
-func (d *differ) unpaired() bool {
-	return slices.ContainsFunc(d.found.Schema, func(difference string) bool { return strings.Contains(difference, onlyIn) })
-}
-
 func among(names []string, name string) bool { return len(spelling.Find(name, false, names)) > 0 }
 
 // key is the given one, or a source's, or a table's primary key.
@@ -93,7 +88,7 @@ func (d *differ) pair(name string, isKey bool) error {
 			if isKey {
 				return fmt.Errorf("the key's column %s%s%s", name, onlyIn, d.sides[1-i].name)
 			}
-			d.found.Schema = append(d.found.Schema, "column "+name+onlyIn+d.sides[1-i].name)
+			d.found.Schema, d.unpaired = append(d.found.Schema, "column "+name+onlyIn+d.sides[1-i].name), true
 			return nil
 		}
 		var err error

@@ -1,9 +1,8 @@
 // Package diff finds the rows and columns in which two sources differ. Each side sums its rows' digests
-// by bucket, in one scan, and only the buckets whose sums differ are fetched and compared.
+// by bucket, in one scan. The buckets whose sums differ are compared by the engine or, across engines, fetched.
 package diff
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +38,9 @@ var Precisions = []string{"millisecond", "second", "minute", "hour", "day"}
 // DefaultMaxRows is how many rows of a side are fetched before the rest is estimated.
 const DefaultMaxRows = 1_000_000
 
+// DefaultSamples is how many rows are shown of each kind of difference.
+const DefaultSamples = 5
+
 // Sink takes each differing row, as its side, its copies and its cells.
 type Sink func(columns []string) (checks.RowWriter, error)
 
@@ -48,16 +50,22 @@ type side struct {
 	session *measure.Session
 	// cells are the compared columns, the key's first.
 	cells []*metrics.Expr
-	count int64
+	// count is its rows, and surplus their copies beyond each one's first.
+	count, surplus int64
 }
 
 type differ struct {
 	Definition
 	sides [2]*side
+	// quick is the side that does the counting that either could.
+	quick   *side
+	buckets int64
 	// columns names the cells, of which the first keys are the key.
 	columns []column
 	keys    int
-	found   result.Diff
+	// unpaired says that a column is on one side only. Another type is no difference by itself, as values are compared.
+	unpaired bool
+	found    result.Diff
 }
 
 // Run diffs two sources. The sink may be nil.
@@ -98,51 +106,55 @@ func (d *differ) onBoth(ctx context.Context, do func(ctx context.Context, i int,
 	return group.Wait()
 }
 
-func (s *side) measure(ctx context.Context, name string, inputs ...*metrics.Expr) (int64, error) {
-	metric, err := metrics.Lookup(name).Instantiate(metrics.Call{Inputs: metrics.Map(inputs, func(x *metrics.Expr) metrics.Input { return metrics.Input{Expr: x} })})
-	if err != nil {
-		return 0, err
-	}
-	m := s.session.Measure(ctx, []*measure.Request{{Source: s.rows.Name, Table: s.rows.Table, Where: s.rows.Where, Metric: metric}})[0]
-	if m.Err != nil {
-		return 0, m.Err
-	}
-	return m.Readings[0].Value.Int(), nil
+func (d *differ) oneConnection() bool { return d.sides[0].session == d.sides[1].session }
+
+func (s *side) subject() measure.Subject {
+	return measure.Subject{Source: s.rows.Name, Table: s.rows.Table, Where: s.rows.Where}
 }
 
-// surplus counts the copies of rows beyond their first. The constant keeps the rows that are all missing.
-func (s *side) surplus(ctx context.Context) (int64, error) {
-	return s.measure(ctx, "duplicate_values", append(slices.Clone(s.cells), metrics.Int(1))...)
+// countSurplus counts the copies of rows beyond their first. The constant keeps the rows that are all missing.
+func (s *side) countSurplus(ctx context.Context) error {
+	surplus, err := s.session.Ask(ctx, s.subject(), "duplicate_values", append(slices.Clone(s.cells), metrics.Int(1))...)
+	s.surplus = surplus.Int()
+	return err
 }
 
-func (d *differ) run(ctx context.Context, sink Sink) error {
-	// Where all differences are seen, one side's duplicates give the other's, so only the quicker engine counts them.
+func (d *differ) run(ctx context.Context, sink Sink) (err error) {
 	quick := 0
 	if d.sides[1].session.Dialect().Costs.Scan < d.sides[0].session.Dialect().Costs.Scan {
 		quick = 1
 	}
-	var surplus [2]int64
+	d.quick = d.sides[quick]
 	var differing []bucket
-	var size int64
 	group, running := errgroup.WithContext(ctx)
+	group.Go(func() error { return d.quick.countSurplus(running) })
 	group.Go(func() (err error) {
-		surplus[quick], err = d.sides[quick].surplus(running)
-		return err
-	})
-	group.Go(func() (err error) {
-		differing, size, err = d.differingBuckets(running)
+		differing, err = d.differingBuckets(running)
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	t, seen, err := d.examine(ctx, differing, size, sink)
-	if surplus[1-quick] = surplus[quick] - t.surplus[quick] + t.surplus[1-quick]; err == nil && seen < len(differing) {
-		surplus[1-quick], err = d.sides[1-quick].surplus(ctx)
+	t, seen := newTally(d), len(differing)
+	if sink != nil {
+		if t.writer, err = sink(append([]string{sideColumn, copiesColumn}, metrics.Map(d.columns, func(c column) string { return c.name })...)); err != nil {
+			return err
+		}
+		defer func() { err = t.writer.Close(err) }()
 	}
-	f := &d.found
-	f.BaselineRows, f.CandidateRows, f.Complete = d.sides[0].count, d.sides[1].count, seen == len(differing)
-	f.BaselineDistinct, f.CandidateDistinct = f.BaselineRows-surplus[0], f.CandidateRows-surplus[1]
+	if d.oneConnection() {
+		err = t.within(ctx, differing)
+	} else {
+		seen, err = t.across(ctx, differing)
+	}
+	f, slow := &d.found, d.sides[1-quick]
+	// Where all differences were seen, one side's duplicates give the other's.
+	slow.surplus = d.quick.surplus - t.surplus[quick] + t.surplus[1-quick]
+	if f.Complete = seen == len(differing); err == nil && !f.Complete {
+		err = slow.countSurplus(ctx)
+	}
+	f.BaselineRows, f.CandidateRows = d.sides[0].count, d.sides[1].count
+	f.BaselineDistinct, f.CandidateDistinct = f.BaselineRows-d.sides[0].surplus, f.CandidateRows-d.sides[1].surplus
 	t.report(f, seen, len(differing))
 	return err
 }
@@ -167,13 +179,13 @@ func (d *differ) conclude() {
 	}
 	if !f.Complete {
 		f.Notes = append(f.Notes, fmt.Sprintf("the differences are estimated from a random part, as more than %d rows would have to be fetched; raise max_rows to count them",
-			cmp.Or(d.MaxRows, DefaultMaxRows)))
+			d.maxRows()))
 	}
 	if f.Keyed != nil && f.SharedKeys > 0 {
 		f.Notes = append(f.Notes, "different rows share "+result.Plural(f.SharedKeys, "key")+", so they are not paired; add columns to the key")
 	}
 	// An estimate never passes.
-	if f.DifferenceShare > d.MaxDifferenceShare || d.unpaired() || !f.Complete {
+	if f.DifferenceShare > d.MaxDifferenceShare || d.unpaired || !f.Complete {
 		f.Status = result.Fail
 	}
 	f.Message = strings.Join(parts, "; ")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 
@@ -20,6 +21,8 @@ type tally struct {
 	surplus   [2]int64 // copies beyond each row's first, in the buckets that were fetched
 	keyed     result.Keyed
 	changes   []changes
+	// aggregated says that the engine did the counting.
+	aggregated bool
 	// samples are of changed keys, of those only in the baseline, and of those only in the candidate.
 	samples [3][]result.RowPair
 }
@@ -31,6 +34,23 @@ type changes struct {
 
 // mostSizes is how many differences of a column its quartiles are taken from.
 const mostSizes = 1_000_000
+
+func (c *changes) addSize(size metrics.Value) {
+	c.Min, c.Max = metrics.Pool(metrics.Min, c.Min, size), metrics.Pool(metrics.Max, c.Max, size)
+	if len(c.sizes) < mostSizes && !size.Type().Infinite {
+		c.sizes = append(c.sizes, size.Float())
+	}
+}
+
+func (c *changes) quartiles() map[*metrics.Value]float64 {
+	return map[*metrics.Value]float64{&c.Q1: 0.25, &c.Median: 0.5, &c.Q3: 0.75}
+}
+
+// roundingRoom lets the doubles 1.0 and 1.01 be within 0.01.
+const roundingRoom = 1 + 1e-9
+
+// longestCompared is the most characters of which every engine can give an edit distance.
+const longestCompared = 255
 
 func newTally(d *differ) *tally { return &tally{differ: d, changes: make([]changes, len(d.columns))} }
 
@@ -71,7 +91,7 @@ func (t *tally) add(rows []*row) error {
 	return t.write(odd)
 }
 
-func (t *tally) mostSamples() int { return *cmp.Or(t.Samples, new(5)) }
+func (d *differ) mostSamples() int { return *cmp.Or(d.Samples, new(DefaultSamples)) }
 
 func (t *tally) write(odd [2][]*row) error {
 	for side, rows := range odd {
@@ -93,7 +113,7 @@ func (t *tally) compare(before, after *row) (differ bool) {
 			continue
 		}
 		size := distance(a, b)
-		if margin := max(c.absolute, c.relative*a.FiniteSize()); margin > 0 && size.Float() <= margin*(1+1e-9) {
+		if margin := max(c.absolute, c.relative*a.FiniteSize()); margin > 0 && size.Float() <= margin*roundingRoom {
 			continue
 		}
 		differ, changes.Changed = true, changes.Changed+1
@@ -103,10 +123,7 @@ func (t *tally) compare(before, after *row) (differ bool) {
 		case a.Missing():
 			changes.FromMissing++
 		case !size.Missing():
-			changes.Min, changes.Max = metrics.Pool(metrics.Min, changes.Min, size), metrics.Pool(metrics.Max, changes.Max, size)
-			if len(changes.sizes) < mostSizes {
-				changes.sizes = append(changes.sizes, size.Float())
-			}
+			changes.addSize(size)
 		}
 	}
 	return differ || before.copies[0] != after.copies[1]
@@ -114,8 +131,7 @@ func (t *tally) compare(before, after *row) (differ bool) {
 
 // distance is the absolute difference, or for texts that are not very long, the edit distance.
 func distance(a, b metrics.Value) metrics.Value {
-	const longestCompared = 5000
-	if a.Kind() == metrics.Text && b.Kind() == metrics.Text && max(len(a.String()), len(b.String())) <= longestCompared {
+	if a.Kind() == metrics.Text && b.Kind() == metrics.Text && max(utf8.RuneCountInString(a.String()), utf8.RuneCountInString(b.String())) <= longestCompared {
 		return metrics.IntValue(int64(levenshtein.ComputeDistance(a.String(), b.String())))
 	}
 	if a.Compare(b) < 0 {
@@ -144,9 +160,15 @@ func (t *tally) report(into *result.Diff, seen, buckets int) {
 			continue
 		}
 		c.Name, c.Changed, c.ToMissing, c.FromMissing = t.columns[i].name, scaled(c.Changed), scaled(c.ToMissing), scaled(c.FromMissing)
-		if len(c.sizes) > 0 {
-			quartile := func(p float64) metrics.Value { return metrics.FloatValue(checks.Quantile(c.sizes, p)) }
-			c.Q1, c.Median, c.Q3, c.Unit = quartile(0.25), quartile(0.5), quartile(0.75), units[t.columns[i].kind]
+		for quartile, p := range c.quartiles() {
+			if len(c.sizes) > 0 {
+				*quartile = metrics.FloatValue(checks.Quantile(c.sizes, p))
+			}
+		}
+		if !c.Min.Missing() {
+			c.Unit = units[t.columns[i].kind]
+		} else if reason := t.sides[0].session.Dialect().Lacks[metrics.OpEditDistance]; t.aggregated && t.columns[i].kind == metrics.Text && reason != "" {
+			into.Notes = append(into.Notes, "the changes of "+c.Name+" have no sizes, as "+reason)
 		}
 		if into.Columns = append(into.Columns, c.ColumnChanges); len(c.sizes) == mostSizes {
 			into.Notes = append(into.Notes, "the quartiles of "+c.Name+" are estimated from a million of its changes")

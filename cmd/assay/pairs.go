@@ -118,7 +118,7 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.StringVar(&definition.TimestampPrecision, "timestamp-precision", "", "cut timestamps to this `unit`: "+strings.Join(diff.Precisions, ", "))
 	flags.Float64Var(&definition.MaxDifferenceShare, "max-difference-share", 0, "the `share` of distinct rows that may differ")
 	flags.IntVar(&definition.MaxRows, "max-rows", 0, fmt.Sprintf("the most `rows` to fetch of each side before estimating (default %d)", diff.DefaultMaxRows))
-	definition.Samples = flags.Int("samples", 5, "the `rows` to show of each kind of difference")
+	definition.Samples = flags.Int("samples", diff.DefaultSamples, "the `rows` to show of each kind of difference")
 	outputRows := addOutputRowsFlag(cmd)
 	act.perform = func(ctx context.Context, j *job.Job, options runner.Options) (*result.Job, error) {
 		options.DifferingRows = *outputRows

@@ -165,3 +165,11 @@ func (s *Session) Checksums(ctx context.Context, source string, c plan.Checksums
 		return nil
 	})
 }
+
+// Differing hands over, in order, the distinct rows of each key in which two tables differ, with their copies in each.
+func (s *Session) Differing(ctx context.Context, source string, twins plan.Twins, each func(cells []metrics.Value, copies [2]int64) error) error {
+	return s.stream(ctx, source, "differences", twins.Differing(), func(row []metrics.Value) error {
+		n := len(row) - 2
+		return each(row[:n], [2]int64{row[n].Int(), row[n+1].Int()})
+	})
+}

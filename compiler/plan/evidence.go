@@ -79,13 +79,13 @@ func ProbeOf(table *dialects.Table, where *metrics.Expr, sets [][]*metrics.Expr)
 	sample := &dialects.Query{Table: table, Where: where, Limit: SampleRows}
 	fields := metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}
 	for _, input := range distinct(probe.sets...) {
-		fields.Done[input.Key()] = output(sample, fmt.Sprint("k", len(sample.Select)), input)
+		fields.Done[input.Key()] = sample.Add(fmt.Sprint("k", len(sample.Select)), input)
 	}
 	probe.Query = &dialects.Query{From: sample}
-	output(probe.Query, "rows", aggregate(metrics.OpCount, metrics.CountType, nil))
+	probe.Query.Add("rows", aggregate(metrics.OpCount, metrics.CountType, nil))
 	for i, set := range probe.sets {
 		hash := metrics.Apply(metrics.OpFingerprint, metrics.CountType, metrics.Map(set, fields.Rewrite)...)
-		output(probe.Query, fmt.Sprint("d", i), aggregate(metrics.OpRoughDistinct, metrics.CountType, nil, hash))
+		probe.Query.Add(fmt.Sprint("d", i), aggregate(metrics.OpRoughDistinct, metrics.CountType, nil, hash))
 	}
 	return probe
 }

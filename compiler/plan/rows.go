@@ -23,7 +23,7 @@ type Rows struct {
 // Query returns each row's segment, and then its columns.
 func (r Rows) Query() *dialects.Query {
 	q := &dialects.Query{Table: r.Table, Where: r.Where}
-	add := func(e *metrics.Expr) *metrics.Expr { return output(q, fmt.Sprint("c", len(q.Select)), e) }
+	add := func(e *metrics.Expr) *metrics.Expr { return q.Add(fmt.Sprint("c", len(q.Select)), e) }
 	segments := metrics.Map(metrics.Map(r.By, metrics.GroupKey), add)
 	shown := append(slices.Clone(segments), metrics.Map(r.Columns, add)...)
 	tuple := metrics.Map(metrics.Map(r.Repeated, metrics.GroupKey), add)
@@ -47,7 +47,7 @@ func filtered(input *dialects.Query, condition *metrics.Expr, fields []*metrics.
 	from, staged := stageWindows(input, []*metrics.Expr{condition})
 	q := &dialects.Query{From: from, Where: staged[0]}
 	for _, field := range fields {
-		output(q, field.Text, field)
+		q.Add(field.Text, field)
 	}
 	return q
 }
@@ -61,8 +61,8 @@ type Checksums struct {
 // Query returns each bucket, its rows and its sum.
 func (c Checksums) Query() *dialects.Query {
 	q := &dialects.Query{Table: c.Table, Where: c.Where, GroupBy: 1}
-	output(q, "bucket", c.Bucket)
-	output(q, "rows", aggregate(metrics.OpCount, metrics.CountType, nil))
-	output(q, "sum", aggregate(metrics.OpSum, metrics.SumType(c.Digest.Type), nil, c.Digest))
+	q.Add("bucket", c.Bucket)
+	q.Add("rows", aggregate(metrics.OpCount, metrics.CountType, nil))
+	q.Add("sum", aggregate(metrics.OpSum, metrics.SumType(c.Digest.Type), nil, c.Digest))
 	return q
 }

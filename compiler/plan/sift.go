@@ -71,7 +71,7 @@ const repeatedSet, rowsSet = "repeated", "rows"
 // mayRepeat is true on the rows of a query on a table whose fingerprint of the keys repeats.
 func mayRepeat(q *dialects.Query, keys []*metrics.Expr, evidence *Evidence) *metrics.Expr {
 	hash, hashes := fingerprint(keys), &dialects.Query{Table: q.Table, Where: q.Where}
-	output(hashes, "h", hash)
+	hashes.Add("h", hash)
 	q.Sets = map[string]dialects.Set{repeatedSet: {Query: hashes, RepeatedAmong: evidence.size()}}
 	return metrics.New(metrics.Expr{Op: metrics.OpAmong, Type: metrics.BooleanType, Args: []*metrics.Expr{hash}, Text: repeatedSet})
 }
@@ -80,11 +80,11 @@ func mayRepeat(q *dialects.Query, keys []*metrics.Expr, evidence *Evidence) *met
 func (b *builder) siftInput() {
 	rows := &dialects.Query{Table: b.Table, Where: b.input.Where}
 	if !b.pass.countsTuples() { // then it matters only whether there are any
-		output(rows, "one", metrics.Int(1))
+		rows.Add("one", metrics.Int(1))
 		rows.Limit = 1
 		rows = &dialects.Query{From: rows}
 	}
-	output(rows, "n", aggregate(metrics.OpCount, metrics.CountType, nil))
+	rows.Add("n", aggregate(metrics.OpCount, metrics.CountType, nil))
 	b.sets = map[string]dialects.Set{rowsSet: {Query: rows}}
 	repeats := mayRepeat(b.input, b.pass.sieve, b.options.Evidence)
 	missing := metrics.Map(b.pass.sieve, func(key *metrics.Expr) *metrics.Expr { return metrics.IsNull(metrics.Present(key)) })

@@ -109,12 +109,12 @@ func (b *builder) open(tasks []*task) {
 	if b.pass.sieve != nil {
 		b.siftInput()
 	}
-	b.segments = metrics.Map(b.By, func(by *metrics.Expr) *metrics.Expr { return output(b.input, fmt.Sprint("g", len(b.input.Select)), by) })
+	b.segments = metrics.Map(b.By, func(by *metrics.Expr) *metrics.Expr { return b.input.Add(fmt.Sprint("g", len(b.input.Select)), by) })
 	for _, key := range b.pass.keys {
-		b.fields.Done[key.Key()] = output(b.input, fmt.Sprint("k", len(b.input.Select)), groupable(key))
+		b.fields.Done[key.Key()] = b.input.Add(fmt.Sprint("k", len(b.input.Select)), groupable(key))
 	}
 	b.input.GroupBy = len(b.input.Select)
-	b.weight = output(b.input, "w", aggregate(metrics.OpCount, metrics.CountType, nil))
+	b.weight = b.input.Add("w", aggregate(metrics.OpCount, metrics.CountType, nil))
 }
 
 // groupable is a key in a form that groups. Unlike metrics.GroupKey it keeps NaN, for the tasks that look for it.
@@ -123,12 +123,6 @@ func groupable(key *metrics.Expr) *metrics.Expr {
 		return metrics.Apply(metrics.OpKey, key.Type, key)
 	}
 	return key
-}
-
-// output adds a column to a query, and returns it as a field of the query above.
-func output(q *dialects.Query, name string, e *metrics.Expr) *metrics.Expr {
-	q.Select = append(q.Select, dialects.Output{Name: name, Expr: e})
-	return metrics.Field(name, e.Type)
 }
 
 // column is a place in the statement's result.
@@ -158,10 +152,10 @@ func (b *builder) close() *dialects.Query {
 		q, outputs = &dialects.Query{From: from, Where: staged[len(outputs)], Sets: b.sets}, staged[:len(outputs)]
 	}
 	for i, segment := range b.segments {
-		output(q, fmt.Sprint("s", i), segment)
+		q.Add(fmt.Sprint("s", i), segment)
 	}
 	for i, e := range outputs {
-		output(q, fmt.Sprint("a", i), e)
+		q.Add(fmt.Sprint("a", i), e)
 	}
 	switch {
 	case b.pass.ranks():
@@ -191,7 +185,7 @@ func stageWindows(input *dialects.Query, exprs []*metrics.Expr) (*dialects.Query
 		if stage == len(stages) {
 			stages = append(stages, &dialects.Query{})
 		}
-		field := output(stages[stage], fmt.Sprint("v", len(stageOf)), e)
+		field := stages[stage].Add(fmt.Sprint("v", len(stageOf)), e)
 		stageOf[field.Text] = stage + 1
 		return field
 	}}

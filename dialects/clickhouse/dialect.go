@@ -20,6 +20,7 @@ var dialect = &dialects.Dialect{
 		MaxAggregates:       1000,
 		FinestDistinctError: sketchError(finestSketch),
 		FinestRankError:     0.0001,
+		Hashes:              hashes.List(),
 		Costs:               dialects.Costs{Scan: 1, Aggregate: 1, Key: 8, ExtraKey: 20},
 	},
 	Lexicon: dialects.Lexicon{
@@ -32,6 +33,7 @@ var dialect = &dialects.Dialect{
 	Read:         read,
 	Expose:       expose,
 	Aggregate:    aggregate,
+	Unnest:       arrayJoin,
 	In:           "GLOBAL IN", // Distributed tables refuse a plain one
 	GroupByAlias: true,        // positions depend on a setting
 	Rules: map[metrics.Op]dialects.Rule{
@@ -39,6 +41,9 @@ var dialect = &dialects.Dialect{
 		metrics.OpCase:    func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr { return conditional(sameTypeResults(l, e)) },
 		metrics.OpCoalesce: func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 			return sqltree.Join("coalesce(", ", ", ")", sameTypeResults(l, e)...)
+		},
+		metrics.OpEach: func(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+			return sqltree.Join("array(", ", ", ")", sameTypeResults(l, e)...)
 		},
 		metrics.OpCast:      cast,
 		metrics.OpUnmatched: unmatched,
@@ -68,8 +73,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpExtract:      dialects.Template("extract({0}, {regex})"),
 		metrics.OpEditDistance: dialects.OnBytes("editDistance({0}, {1})", "editDistanceUTF8({0}, {1})"),
 
-		metrics.OpDigest: dialects.Digest(`ifNull(concat({0}, '\xff'), '\xfe')`, `ifNull(reverse(reinterpretAsFixedString({0})), toFixedString('\xff\xff\xff\xff\xff\xff\xff\xff', 8))`,
-			"toInt64(bitShiftRight(byteSwap(reinterpretAsUInt64(MD5({0}))), 4))"),
+		metrics.OpDigest:        dialects.Digest(rowBytes, hashes),
 		metrics.OpOwnText:       dialects.Template("toString({0})"),
 		metrics.OpFingerprint:   dialects.Variadic("cityHash64(ifNull(cityHash64(", "), 0), ifNull(cityHash64(", "), 0))"),
 		metrics.OpIsDate:        dialects.QuickDate(fitsLayout),
@@ -103,6 +107,14 @@ func aggregate(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sql
 	return sqltree.Join(function+"(", ", ", ")", args...)
 }
 
+func arrayJoin(arrays, elements []string) string {
+	pairs := make([]string, len(arrays))
+	for i := range pairs {
+		pairs[i] = arrays[i] + " AS " + elements[i]
+	}
+	return "ARRAY JOIN " + strings.Join(pairs, ", ")
+}
+
 // unmatched avoids a join, whose unmatched side is filled with zeros. IN converts the set to the type
 // of the keys, so both get one that holds them all.
 func unmatched(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
@@ -128,7 +140,7 @@ func key(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 // sameTypeResults converts integer results to one type, as signed and unsigned 64-bit ones share none.
 func sameTypeResults(l *dialects.Lowerer, e *metrics.Expr) []*sqltree.Expr {
 	args := l.Args(e)
-	if e.Type.Kind.Exact() && (e.Op == metrics.OpCoalesce || len(args) > 2) {
+	if e.Type.Kind.Exact() && (e.Op != metrics.OpCase || len(args) > 2) {
 		for i, arg := range e.Args {
 			if arg.Type.Kind.Exact() {
 				args[i] = convert(args[i], e.Type)

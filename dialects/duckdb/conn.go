@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
@@ -20,19 +21,23 @@ type conn struct {
 	dir string
 }
 
+// spillFolders has one name for each database file, as DuckDB refuses to open a file again with other settings.
+var spillFolders sync.Map
+
 func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	c := &conn{dir: config.Dir}
 	options := maps.Clone(config.URL.Query)
 	for name, value := range config.Settings {
 		options.Set(name, value)
 	}
-	if !options.Has("temp_directory") { // DuckDB makes it only if it must spill, and by default beside the data
-		options.Set("temp_directory", filepath.Join(os.TempDir(), "assay-"+rand.Text()))
-	}
-	path := config.URL.Address
+	path, spill := config.URL.Address, any(rand.Text())
 	if path != "" {
 		path = c.resolve(path)
+		spill, _ = spillFolders.LoadOrStore(path, spill)
 		options.Set("access_mode", "read_only")
+	}
+	if !options.Has("temp_directory") { // DuckDB makes it only if it must spill, and by default beside the data
+		options.Set("temp_directory", filepath.Join(os.TempDir(), fmt.Sprint("assay-", spill)))
 	}
 	var err error
 	c.db, err = openDB(ctx, path+"?"+options.Encode(), []string{

@@ -2,6 +2,7 @@
 package duckdb
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/assay-dq/assay/dialects"
@@ -16,13 +17,18 @@ var Engine = dialects.Engine{Schemes: []string{"duckdb"}, Open: open}
 var dialect = &dialects.Dialect{
 	Name: "DuckDB",
 	// Its sketches have no setting for their error, so exact values serve instead.
-	Capabilities: dialects.Capabilities{MaxAggregates: 5000, NaNIsLargest: true, Costs: dialects.Costs{Scan: 1, Aggregate: 1, Key: 5, ExtraKey: 8}},
-	Lexicon:      dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
-	Regex:        dialects.RE2,
-	TypeName:     typeName,
-	Read:         read,
-	Aggregate:    aggregate,
-	Repeated:     repeated,
+	Capabilities: dialects.Capabilities{
+		MaxAggregates: 5000,
+		NaNIsLargest:  true,
+		Hashes:        []metrics.Hash{metrics.XXH64, metrics.CRC32, metrics.SHA256},
+		Costs:         dialects.Costs{Scan: 1, Aggregate: 1, Key: 5, ExtraKey: 8},
+	},
+	Lexicon:   dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
+	Regex:     dialects.RE2,
+	TypeName:  typeName,
+	Read:      read,
+	Aggregate: aggregate,
+	Repeated:  repeated,
 	Rules: map[metrics.Op]dialects.Rule{
 		metrics.OpNotNaN:   dialects.Template("NOT isnan({0})"),
 		metrics.OpIsFinite: dialects.Template("isfinite({0})"),
@@ -41,8 +47,7 @@ var dialect = &dialects.Dialect{
 
 		metrics.OpRoughDistinct: dialects.Template("list_unique(list({0}))"), // spares a hash table for each thread
 		metrics.OpIsDate:        dialects.QuickDate(fitsLayout),
-		metrics.OpDigest: dialects.Digest(`coalesce(encode({0}) || '\xff'::BLOB, '\xfe'::BLOB)`, `coalesce(CAST(CAST({0} + 0 AS BIT) AS BLOB), '\xff\xff\xff\xff\xff\xff\xff\xff'::BLOB)`,
-			"CAST('0x' || left(md5({0}), 15) AS BIGINT)"),
+		metrics.OpDigest:        digest,
 		metrics.OpOwnText:       dialects.OwnText("lower(hex({0}))", "CAST({0} AS VARCHAR)"),
 		metrics.OpFingerprint:   dialects.Variadic("CAST(hash(", ", ", ") >> 32 AS UINTEGER)"), // half the width sorts faster
 		metrics.OpMicrosBetween: dialects.Template("epoch_us({1}) - epoch_us({0})"),
@@ -54,6 +59,7 @@ var dialect = &dialects.Dialect{
 // The functions that Assay adds, in Go.
 const (
 	editDistanceFunction = "assay_edit_distance"
+	digestFunction       = "assay_digest"
 	digitsFunction       = "assay_is_digits"
 	dateLayoutFunction   = "assay_fits_date_layout"
 )
@@ -66,6 +72,18 @@ func editDistanceCall(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 		e = metrics.New(metrics.Expr{Args: []*metrics.Expr{e.Args[0].Args[0], e.Args[1].Args[0]}, N: e.N})
 	}
 	return l.Fill(editDistanceFunction+"({0}, {1}, {n})", e)
+}
+
+// digest leaves the tests for NaN and −0 to Go, where they cost less.
+func digest(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	doubles, texts := l.Digested(metrics.New(metrics.Expr{Args: metrics.Map(e.Args, func(x *metrics.Expr) *metrics.Expr {
+		if x.Type.Kind == metrics.Float {
+			return metrics.WithNaN(x.Args[0])
+		}
+		return x
+	})}))
+	call := fmt.Sprintf("%s(%d, %d, ", digestFunction, e.N, len(doubles))
+	return sqltree.Join(call, ", ", ")", append(dialects.Each("coalesce({0}, 'NaN'::DOUBLE)", doubles), texts...)...)
 }
 
 func fitsLayout(l *dialects.Lowerer, e *metrics.Expr, _ dateformat.Layout) *sqltree.Expr {

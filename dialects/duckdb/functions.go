@@ -26,11 +26,13 @@ type function struct {
 }
 
 func (f function) Config() duckdb.ScalarFuncConfig {
-	infos := metrics.Map(f.types, func(t duckdb.Type) duckdb.TypeInfo {
-		info, _ := duckdb.NewTypeInfo(t) // primitive types cannot fail
-		return info
-	})
+	infos := metrics.Map(f.types, typeInfo)
 	return duckdb.ScalarFuncConfig{InputTypeInfos: infos[:len(infos)-1], ResultTypeInfo: infos[len(infos)-1]}
+}
+
+func typeInfo(t duckdb.Type) duckdb.TypeInfo {
+	info, _ := duckdb.NewTypeInfo(t) // primitive types cannot fail
+	return info
 }
 
 func (f function) Executor() duckdb.ScalarFuncExecutor {
@@ -56,6 +58,7 @@ func addFunctions(conn *sql.Conn) error {
 		duckdb.RegisterScalarUDFSet(conn, editDistanceFunction,
 			function{[]duckdb.Type{text, text, integer, integer}, textDistances},
 			function{[]duckdb.Type{double, double, integer, integer}, doubleDistances}),
+		duckdb.RegisterScalarUDF(conn, digestFunction, variadic{function{[]duckdb.Type{integer, integer, duckdb.TYPE_BIGINT}, digests}}),
 		duckdb.RegisterScalarUDF(conn, digitsFunction, function{[]duckdb.Type{text, duckdb.TYPE_BOOLEAN}, areDigits}),
 		duckdb.RegisterScalarUDF(conn, dateLayoutFunction, function{[]duckdb.Type{text, text, duckdb.TYPE_BOOLEAN}, fitLayout}),
 	)
@@ -70,13 +73,18 @@ type chunk struct {
 
 // cells returns a vector's own memory. The driver has a view only of text, and its way of
 // reading and writing one cell at a time takes five times as long as these functions do.
-func cells[T bool | int32 | float64](c chunk, i int) []T {
+func cells[T bool | int32 | int64 | float64](c chunk, i int) []T {
 	return unsafe.Slice((*T)(reflect.ValueOf(c.vectors[i]).FieldByName("v").Elem().FieldByName("dataPtr").UnsafePointer()), c.rows)
+}
+
+func textView(vector duckdb.Vector) duckdb.VectorView[string] {
+	view, _ := duckdb.GetVectorView[string](vector) // the function is given text there
+	return view
 }
 
 // texts returns a reader of a vector's texts, which last until the call ends. NULL is "".
 func texts(c chunk, i int) func(row int) string {
-	view, _ := duckdb.GetVectorView[string](c.vectors[i]) // the function declares it as text
+	view := textView(c.vectors[i])
 	return func(row int) string {
 		text, _, _ := view.GetValueBorrowed(row)
 		return text

@@ -24,13 +24,19 @@ func newDialect(s server) *dialects.Dialect {
 	d := &dialects.Dialect{
 		Name: "PostgreSQL",
 		// A statement may have 1,664 items.
-		Capabilities: dialects.Capabilities{MaxAggregates: 1500, NaNIsLargest: true, SlowLargeGroups: true, Costs: dialects.Costs{Scan: 12, Aggregate: 2, Key: 6, ExtraKey: 4}},
-		Lexicon:      dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
-		Regex:        dialects.RegexFlavor{CodePoint: `\U%08x`, Start: `^`, End: `$`, LookAround: true, MaxRepeat: 255},
-		TypeName:     typeName,
-		Constant:     constant,
-		Read:         read,
-		Repeated:     repeated,
+		Capabilities: dialects.Capabilities{
+			MaxAggregates:   1500,
+			NaNIsLargest:    true,
+			SlowLargeGroups: true,
+			Hashes:          s.hashes().List(),
+			Costs:           dialects.Costs{Scan: 12, Aggregate: 2, Key: 6, ExtraKey: 4},
+		},
+		Lexicon:  dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
+		Regex:    dialects.RegexFlavor{CodePoint: `\U%08x`, Start: `^`, End: `$`, LookAround: true, MaxRepeat: 255},
+		TypeName: typeName,
+		Constant: constant,
+		Read:     read,
+		Repeated: repeated,
 		// A plain 0 is an expression until it is planned, and that makes the aggregation serial.
 		Fence: "OFFSET '0'",
 	}
@@ -59,8 +65,7 @@ func newDialect(s server) *dialects.Dialect {
 		metrics.OpExtract:      dialects.Template("substring({0}, {regex})"),
 		metrics.OpEditDistance: s.editDistance,
 
-		metrics.OpDigest: dialects.Digest(`coalesce(textsend({0}) || '\xff'::bytea, '\xfe')`, `coalesce(float8send({0} + 0), '\xffffffffffffffff')`,
-			"('x' || md5({0}))::bit(60)::bigint"),
+		metrics.OpDigest:        dialects.Digest(rowBytes, s.hashes()),
 		metrics.OpOwnText:       dialects.OwnText(`encode({0}, 'hex') COLLATE "C"`, `{0}::text COLLATE "C"`),
 		metrics.OpFingerprint:   fingerprint,
 		metrics.OpIsDate:        s.isDate,

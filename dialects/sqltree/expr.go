@@ -14,7 +14,7 @@ type Expr struct {
 	args   []*Expr
 	text   string // a leaf's SQL
 	column bool   // the leaf names a column of the FROM clause
-	query  *Select
+	union  []*Select
 	rare   bool
 
 	// Cost is the work of this node alone, for each row.
@@ -31,8 +31,8 @@ func Text(sql string) *Expr { return &Expr{text: sql} }
 // Column is a leaf that names a column of the FROM clause.
 func Column(quotedName string) *Expr { return &Expr{text: quotedName, column: true} }
 
-// Subquery is a SELECT in brackets.
-func Subquery(query *Select) *Expr { return &Expr{query: query} }
+// Subquery is a SELECT in brackets, or all the rows of several.
+func Subquery(union ...*Select) *Expr { return &Expr{union: union} }
 
 // Format is a template in which {0}, {1} and so on stand for the args. Templates are
 // the program's own text: users' text goes in Text. Operands get the brackets that they need.

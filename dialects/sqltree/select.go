@@ -11,6 +11,7 @@ type Select struct {
 	// From is a table, or a Subquery with its Alias.
 	From    *Expr
 	Alias   string
+	Join    string // follows the alias
 	Where   *Expr
 	GroupBy []*Expr
 	OrderBy []*Expr
@@ -43,11 +44,16 @@ func (p *printer) line(text string) {
 
 func (p *printer) expr(e *Expr) {
 	switch {
-	case e.query != nil:
+	case e.union != nil:
 		p.WriteString("(")
 		p.depth++
-		p.line("")
-		p.statement(e.query)
+		for i, query := range e.union {
+			if i > 0 {
+				p.line("UNION ALL")
+			}
+			p.line("")
+			p.statement(query)
+		}
 		p.depth--
 		p.line(")")
 	case e.form == nil:
@@ -91,6 +97,9 @@ func (p *printer) statement(s *Select) {
 	p.clause("FROM ", s.From)
 	if s.Alias != "" {
 		p.WriteString(" AS " + s.Alias)
+	}
+	if s.Join != "" {
+		p.line(s.Join)
 	}
 	if s.Where != nil {
 		p.clause("WHERE ", s.Where)

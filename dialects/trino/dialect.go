@@ -3,6 +3,7 @@ package trino
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/dialects/sqltree"
@@ -16,6 +17,7 @@ var dialect = &dialects.Dialect{
 		FinestDistinctError: 0.0040625,
 		FinestRankError:     0.0001,
 		SizesUnknown:        true,
+		Hashes:              hashes.List(),
 		Costs:               dialects.Costs{Scan: 12, Aggregate: 2, Key: 6, ExtraKey: 8},
 	},
 	Regex:     dialects.RegexFlavor{CodePoint: `\x{%x}`, Start: `\A`, End: `\z`, LookAround: true},
@@ -23,6 +25,9 @@ var dialect = &dialects.Dialect{
 	Constant:  constant,
 	Read:      read,
 	Aggregate: aggregate,
+	Unnest: func(arrays, elements []string) string {
+		return "CROSS JOIN UNNEST(" + strings.Join(arrays, ", ") + ") AS elements (" + strings.Join(elements, ", ") + ")"
+	},
 	Rules: map[metrics.Op]dialects.Rule{
 		metrics.OpKey:      dialects.ByOperandKind(map[metrics.Kind]string{metrics.Float: "{0} + 0"}), // −0 + 0 is 0
 		metrics.OpNotNaN:   dialects.Template("NOT is_nan({0})"),
@@ -45,8 +50,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpAddMicros:     addMicros,
 		metrics.OpToZone:        dialects.Template("CAST(at_timezone(with_timezone({0}, 'UTC'), {text}) AS timestamp(6))"),
 
-		metrics.OpDigest: dialects.Digest("coalesce(to_utf8({0}) || X'ff', X'fe')", "coalesce(to_ieee754_64({0}), X'ffffffffffffffff')",
-			"bitwise_right_shift(from_big_endian_64(substr(md5({0}), 1, 8)), 4)"),
+		metrics.OpDigest:         dialects.Digest(rowBytes, hashes),
 		metrics.OpOwnText:        dialects.OwnText("lower(to_hex({0}))", "CASE WHEN {0} IS NOT NULL THEN format('%s', {0}) END"),
 		metrics.OpFingerprint:    fingerprint,
 		metrics.OpRoughDistinct:  dialects.Template("approx_distinct({0}, 0.01)"), // each exact count is a stage of its own
