@@ -2,6 +2,7 @@ package dialects
 
 import (
 	"context"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -24,6 +25,23 @@ type Config struct {
 	Client string
 	// Dir is the folder that relative paths start from.
 	Dir string
+}
+
+// Path resolves a path that may be relative.
+func (c Config) Path(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(c.Dir, path)
+}
+
+// ResolvePaths resolves those of the URL's options that name files.
+func (c Config) ResolvePaths(options ...string) {
+	for _, option := range options {
+		if path := c.URL.Query.Get(option); path != "" && path != "system" { // libpq's name for the system's authorities
+			c.URL.Query.Set(option, c.Path(path))
+		}
+	}
 }
 
 // Conn is a read-only connection, safe for concurrent use. Cancelling a context stops the
@@ -138,6 +156,3 @@ func Trace(ctx context.Context, sql string) func() {
 		}
 	}
 }
-
-// ConnectTimeout is how long a server has to answer, unless the URL says otherwise.
-const ConnectTimeout = 15 * time.Second

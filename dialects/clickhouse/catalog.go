@@ -3,8 +3,10 @@ package clickhouse
 import (
 	"cmp"
 	"context"
+	"errors"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
@@ -26,9 +28,11 @@ func (c *conn) describe(ctx context.Context, what string) (schema metrics.Schema
 }
 
 var (
-	// These engines keep outdated versions of a row until a merge, or a read with FINAL.
-	keepsVersions = regexp.MustCompile(`^\w*(?:Replacing|Collapsing)MergeTree`)
-	distributes   = regexp.MustCompile(`^Distributed\('[^']*', '([^']*)', '([^']*)'`)
+	// These engines keep outdated versions or parts of a row until a merge, or a read with FINAL.
+	mergesRows = regexp.MustCompile(`^\w*(?:Replacing|Collapsing|Summing|Aggregating|Coalescing)MergeTree`)
+	// These read other tables, which may be on other servers only.
+	forwards    = regexp.MustCompile(`^(?:Distributed|MaterializedView|Merge|Buffer)\b`)
+	skipsShards = regexp.MustCompile(`^Distributed.* SETTINGS .*\bskip_unavailable_shards = '?(?i:1|true)`)
 )
 
 func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error) {
@@ -38,17 +42,30 @@ func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error
 		return nil, err
 	}
 	engine, rows, err := c.storage(ctx, name[:len(name)-1], table.Name)
-	stored := rows > 0 || distributes.MatchString(engine)
+	final := mergesRows.MatchString(engine)
+	switch {
+	case skipsShards.MatchString(engine):
+		return nil, errors.New("this table has skip_unavailable_shards, with which ClickHouse returns partial results silently; read one without it")
+	case forwards.MatchString(engine):
+		final, err = c.takesFinal(ctx, table.From)
+	}
+	if final {
+		table.From += " FINAL"
+		return table, err
+	}
 	table.Storage = func(context.Context) (dialects.Storage, error) {
-		return dialects.Storage{Stored: stored, Rows: rows}, nil
-	}
-	if local := distributes.FindStringSubmatch(engine); local != nil && err == nil {
-		engine, _, err = c.storage(ctx, local[1:2], local[2])
-	}
-	if keepsVersions.MatchString(engine) {
-		table.From, table.Storage = table.From+" FINAL", nil
+		return dialects.Storage{Stored: rows > 0 || strings.HasPrefix(engine, "Distributed"), Rows: rows}, nil
 	}
 	return table, err
+}
+
+// takesFinal asks the tables behind one. Those that merge no rows refuse.
+func (c *conn) takesFinal(ctx context.Context, from string) (bool, error) {
+	_, err := dialects.Texts(ctx, c, "SELECT count() FROM "+from+" FINAL WHERE 0") // LIMIT 0 need not wait for a shard
+	if err != nil && strings.Contains(err.Error(), "support FINAL") {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // storage returns a table's engine, with its arguments, and its size if that is known.

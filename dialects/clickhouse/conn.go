@@ -3,8 +3,10 @@ package clickhouse
 import (
 	"context"
 	"crypto/rand"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -33,13 +35,21 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	if scheme == "https" {
 		config.URL.Query.Set("secure", "true")
 	}
-	options, err := clickhouse.ParseDSN(config.URL.DSN(scheme))
+	authorities, err := takeAuthorities(config)
 	if err != nil {
 		return nil, err
 	}
-	if options.TLS != nil {
-		port = "9440"
+	options, err := clickhouse.ParseDSN(config.URL.DSN(scheme))
+	switch {
+	case err != nil:
+		return nil, err
+	case options.TLS != nil:
+		port, options.TLS.RootCAs = "9440", authorities
+	case authorities != nil:
+		return nil, errors.New("sslrootcert needs TLS; add secure=true, or use clickhouse+https://")
 	}
+	// The driver's debug=true would write to standard output, among the results.
+	options.Debugf = func(format string, args ...any) { fmt.Fprintln(os.Stderr, config.Redact(fmt.Sprintf(format, args...))) } //nolint:staticcheck // Logger ignores debug=true
 	for i, address := range options.Addr {
 		if options.Protocol == clickhouse.Native && !hasPort.MatchString(address) {
 			options.Addr[i] += ":" + port
@@ -49,16 +59,15 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 		options.Settings[name] = value
 	}
 	options.MaxOpenConns, options.MaxIdleConns = 2*config.MaxQueries, config.MaxQueries // room for KILL QUERY
-	options.ClientInfo.Products = append(options.ClientInfo.Products, struct{ Name, Version string }{Name: config.Client})
+	program, job, _ := strings.Cut(config.Client, " ")
+	options.ClientInfo.Products = append(options.ClientInfo.Products, struct{ Name, Version string }{program, job})
 	if options.ReadTimeout == 0 { // the default ends any statement after five minutes
 		options.ReadTimeout = 7 * 24 * time.Hour
 	}
 	if options.DialTimeout == 0 {
 		options.DialTimeout = dialects.ConnectTimeout
 	}
-	options.DialStrategy = func(ctx context.Context, id int, options *clickhouse.Options, dial clickhouse.Dial) (clickhouse.DialResult, error) {
-		return clickhouse.DefaultDialStrategy(hiddenDeadline{ctx}, id, options, dial)
-	}
+	options.DialStrategy = dial
 	db, err := clickhouse.Open(options)
 	if err != nil {
 		return nil, err
@@ -68,6 +77,30 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return c, nil
+}
+
+// takeAuthorities reads and removes the URL's sslrootcert, as the driver has no option for a private authority.
+func takeAuthorities(config dialects.Config) (*x509.CertPool, error) {
+	const option = "sslrootcert"
+	if !config.URL.Query.Has(option) {
+		return nil, nil
+	}
+	path, pool := config.Path(config.URL.Query.Get(option)), x509.NewCertPool()
+	config.URL.Query.Del(option)
+	text, err := os.ReadFile(path)
+	if err == nil && !pool.AppendCertsFromPEM(text) {
+		err = fmt.Errorf("%s holds no certificate in PEM form", path)
+	}
+	return pool, err
+}
+
+// dial can be interrupted, which the driver's native handshake cannot.
+func dial(ctx context.Context, id int, options *clickhouse.Options, one clickhouse.Dial) (clickhouse.DialResult, error) {
+	return dialects.Abandon(ctx, func() (clickhouse.DialResult, error) {
+		return dialects.Retry(ctx, nil, func() (clickhouse.DialResult, error) {
+			return clickhouse.DefaultDialStrategy(hiddenDeadline{ctx}, id, options, one)
+		})
+	})
 }
 
 // hiddenDeadline still ends on time, but the driver cannot turn its deadline into max_execution_time,
@@ -82,7 +115,7 @@ var hasPort = regexp.MustCompile(`:\d+$`)
 func (c *conn) readProfile(ctx context.Context) error {
 	rows, err := dialects.Texts(ctx, c, `SELECT name, value, timezone() FROM system.settings
 WHERE name = 'readonly' OR (name LIKE '%overflow_mode%' AND value != 'throw')
-  OR (name IN ('limit', 'offset', 'skip_unavailable_shards') AND value != '0')`)
+  OR (name IN ('limit', 'offset', 'skip_unavailable_shards', 'distributed_group_by_no_merge') AND value != '0')`)
 	if err != nil {
 		return err
 	}
@@ -95,7 +128,10 @@ WHERE name = 'readonly' OR (name LIKE '%overflow_mode%' AND value != 'throw')
 		}
 		c.serverIsUTC = slices.Contains([]string{"UTC", "Etc/UTC"}, row[2])
 		if row[1] != "1" {
-			c.settings = clickhouse.Settings{"max_query_size": 64 << 20} // the default is 256 kB
+			c.settings = clickhouse.Settings{
+				"max_query_size": 64 << 20, // the default is 256 kB
+				"cancel_http_readonly_queries_on_client_close": 1, // for a statement that KILL QUERY overtook
+			}
 		}
 		if row[1] == "0" {
 			// Level 2 forbids writing, but unlike 1 it leaves table functions such as s3 usable.
@@ -155,7 +191,7 @@ func (c *conn) query(ctx context.Context, sql string, row func([]any) error) err
 // kill is needed because over HTTP a statement outlives its connection.
 func (c *conn) kill(id string) {
 	ctx, stop := context.WithCancel(context.Background())
-	defer time.AfterFunc(3*time.Second, stop).Stop()
+	defer time.AfterFunc(dialects.CancelTimeout, stop).Stop()
 	defer stop()
 	_ = c.db.Exec(ctx, "KILL QUERY WHERE query_id = "+dialect.QuoteText(id)+" AND user = currentUser() ASYNC") // the caller is leaving either way
 }
@@ -163,8 +199,9 @@ func (c *conn) kill(id string) {
 var (
 	httpException = regexp.MustCompile(`(?s)Code: (\d+)\. DB::Exception: (.*)`)
 	generatedSQL  = regexp.MustCompile(`(?s)(?:[.:]? [Ii]n scope .*?|: while executing .*?|: [Ww]hile processing .*?)(\. Maybe you meant: \[.*?\]|$)|\(version .*`)
-	// TIMEOUT_EXCEEDED, TOO_MANY_SIMULTANEOUS_QUERIES, QUERY_WAS_CANCELLED, AUTHENTICATION_FAILED
-	interruptions = []int{159, 202, 394, 516}
+	// TIMEOUT_EXCEEDED, TOO_MANY_SIMULTANEOUS_QUERIES, QUERY_WAS_CANCELLED, DEADLOCK_AVOIDED, AUTHENTICATION_FAILED, and
+	// of a shard: ATTEMPT_TO_READ_AFTER_EOF, SOCKET_TIMEOUT, NETWORK_ERROR, ALL_CONNECTION_TRIES_FAILED
+	interruptions = []int{159, 202, 394, 473, 516, 32, 209, 210, 279}
 )
 
 func classify(err error) error {
@@ -179,7 +216,7 @@ func classify(err error) error {
 		code, _ = strconv.Atoi(parts[1])
 		message = parts[2]
 	} else {
-		return err
+		return dialects.Interruption(err)
 	}
 	message = strings.TrimSpace(generatedSQL.ReplaceAllString(message, "$1"))
 	if slices.Contains(interruptions, code) {

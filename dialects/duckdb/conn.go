@@ -17,15 +17,15 @@ import (
 )
 
 type conn struct {
-	db  *sql.DB
-	dir string
+	db      *sql.DB
+	resolve func(path string) string
 }
 
 // spillFolders has one name for each database file, as DuckDB refuses to open a file again with other settings.
 var spillFolders sync.Map
 
 func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
-	c := &conn{dir: config.Dir}
+	c := &conn{resolve: config.Path}
 	options := maps.Clone(config.URL.Query)
 	for name, value := range config.Settings {
 		options.Set(name, value)
@@ -49,13 +49,6 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	}
 	c.db.SetMaxIdleConns(config.MaxQueries)
 	return c, nil
-}
-
-func (c *conn) resolve(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(c.dir, path)
 }
 
 func (*conn) Dialect() *dialects.Dialect { return dialect }

@@ -29,8 +29,13 @@ var required = map[string]string{
 // tuning may be overridden. Compiling a statement with many aggregates takes longer than it saves.
 var tuning = map[string]string{"jit": "off"}
 
-// With the default of 4 MB, the server sorts the whole table to group it by a few columns, as it overestimates their groups.
-const raiseWorkMem = "CASE WHEN pg_size_bytes(current_setting('work_mem')) < 64 << 20 THEN set_config('work_mem', '64MB', true) END"
+// fallbacks replace a value of the server's, unless the user gives one.
+var fallbacks = []struct{ name, unfit, value string }{
+	// With the default of 4 MB, the server sorts the whole table to group it by a few columns, as it overestimates their groups.
+	{"work_mem", "pg_size_bytes(current_setting('work_mem')) < 64 << 20", "64MB"},
+	// By default a reader waits for ever behind a migration.
+	{"lock_timeout", "current_setting('lock_timeout') = '0'", "30s"},
+}
 
 type conn struct {
 	pool    *pgxpool.Pool
@@ -41,6 +46,7 @@ type conn struct {
 }
 
 func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
+	config.ResolvePaths("sslrootcert", "sslcert", "sslkey", "passfile")
 	options, err := pgxpool.ParseConfig(config.URL.DSN("postgres"))
 	if err != nil {
 		return nil, err
@@ -54,7 +60,7 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	}
 	// The default handler only drops the socket, which leaves the statement running.
 	options.ConnConfig.BuildContextWatcherHandler = func(c *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, DeadlineDelay: 3 * time.Second}
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: c, DeadlineDelay: dialects.CancelTimeout}
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, options)
 	if err != nil {
@@ -68,13 +74,15 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 			calls = append(calls, fmt.Sprintf("set_config($%d, $%d, true)", len(c.settings)-1, len(c.settings)))
 		}
 	}
-	if _, given := config.Settings["work_mem"]; !given {
-		calls = append(calls, raiseWorkMem)
+	for _, f := range fallbacks {
+		if _, given := config.Settings[f.name]; !given {
+			calls = append(calls, fmt.Sprintf("CASE WHEN %s THEN set_config('%s', '%s', true) END", f.unfit, f.name, f.value))
+		}
 	}
 	c.configure = "SELECT " + strings.Join(calls, ", ")
 	facts, err := dialects.Texts(ctx, c, serverFacts)
 	if err != nil {
-		pool.Close()
+		_ = c.Close() // the first error says more
 		return nil, err
 	}
 	version, _ := strconv.Atoi(facts[0][0])
@@ -90,9 +98,15 @@ const serverFacts = `SELECT current_setting('server_version_num'),
 
 func (c *conn) Dialect() *dialects.Dialect { return c.dialect }
 
+// Close does not wait out the 15 seconds that the driver gives a server that has stopped answering.
 func (c *conn) Close() error {
-	c.pool.Close()
-	return nil
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_, err := dialects.Abandon(ctx, func() (any, error) {
+		c.pool.Close()
+		return nil, nil
+	})
+	return err
 }
 
 func (c *conn) Query(ctx context.Context, sql string, row func([]any) error) error {
@@ -100,10 +114,35 @@ func (c *conn) Query(ctx context.Context, sql string, row func([]any) error) err
 	return err
 }
 
+// States of a connection or a statement, from the manual's list of error codes.
+const (
+	tooManyConnections = "53300"
+	lockNotAvailable   = "55P03"
+	cannotConnectNow   = "57P03"
+)
+
+func state(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+// acquire shares the connections that it has, if the role or the server allows no more.
+func (c *conn) acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	notReady := func(err error) bool { return state(err) == cannotConnectNow || state(err) == tooManyConnections }
+	for {
+		pooled, err := dialects.Retry(ctx, notReady, func() (*pgxpool.Conn, error) { return c.pool.Acquire(ctx) })
+		if pool := c.pool.Stat(); state(err) != tooManyConnections || pool.AcquiredConns()+pool.IdleConns() == 0 {
+			return pooled, err
+		}
+	}
+}
+
 // run sends the whole transaction in one round trip. The extended protocol takes only one
 // statement at a time, and unnamed ones work through PgBouncer.
 func (c *conn) run(ctx context.Context, sql string, row func([]any) error) (fields []pgconn.FieldDescription, err error) {
-	pooled, err := c.pool.Acquire(ctx)
+	pooled, err := c.acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -145,9 +184,12 @@ func cells(values [][]byte) []any {
 // classify tells a statement's own fault from a lost connection (08), a lock that
 // timed out (55) and a cancellation (57).
 func classify(err error) error {
+	if state(err) == lockNotAvailable {
+		return errors.New("timed out waiting for a lock that another session holds on the table; try later, or raise lock_timeout in the connection's settings")
+	}
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || slices.Contains([]string{"08", "55", "57"}, pgErr.Code[:2]) {
-		return err
+		return dialects.Interruption(err)
 	}
 	if strings.HasPrefix(pgErr.Hint, "Perhaps") {
 		return &dialects.Rejection{Message: pgErr.Message + ". " + pgErr.Hint}

@@ -17,6 +17,9 @@ import (
 // Engine connects to Trino.
 var Engine = dialects.Engine{Schemes: []string{"trino", "trino+https"}, Open: open}
 
+// The driver has only this one setting for all connections, by default 30 seconds.
+func init() { trino.DefaultCancelQueryTimeout = dialects.CancelTimeout }
+
 type conn struct {
 	db     *sql.DB
 	schema string // the default one
@@ -26,7 +29,10 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	scheme := "http"
 	if strings.HasSuffix(config.URL.Scheme, "+https") {
 		scheme = "https"
+	} else if _, given := config.URL.User.Password(); given {
+		return nil, errors.New("a password needs TLS; use trino+https://")
 	}
+	config.ResolvePaths("SSLCertPath", "SSLClientCertPath", "SSLClientKeyPath")
 	options, err := trino.ParseDSN(config.URL.DSN(scheme))
 	if err != nil {
 		return nil, err
@@ -49,10 +55,15 @@ func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialects.ConnectTimeout)
 	defer cancel()
 	// The driver connects on first use; a transaction is the cheapest way to ask.
-	if err := c.transact(ctx, func(*sql.Tx) error { return nil }); err != nil {
+	if _, err := dialects.Retry(ctx, startingUp, func() (any, error) { return nil, c.transact(ctx, func(*sql.Tx) error { return nil }) }); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+func startingUp(err error) bool {
+	failure, ok := errors.AsType[*trino.ErrTrino](err)
+	return ok && failure.ErrorName == "SERVER_STARTING_UP"
 }
 
 func (*conn) Dialect() *dialects.Dialect { return dialect }
@@ -92,7 +103,7 @@ var interruptions = []string{
 func classify(err error) error {
 	failure, ok := errors.AsType[*trino.ErrTrino](err)
 	if !ok || slices.Contains(interruptions, failure.ErrorName) {
-		return err
+		return dialects.Interruption(err)
 	}
 	message := failure.Message
 	if place, rest, found := strings.Cut(message, ": "); found && strings.HasPrefix(place, "line ") {
