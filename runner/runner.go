@@ -44,6 +44,8 @@ type Options struct {
 	DifferingRows string
 	// Progress, if set, is told how many of the statements known so far are done.
 	Progress func(done, total int)
+	// Log, if set, is told of each statement as it ends.
+	Log func(result.Query)
 	// Rules forces the planner's rules on or off by name. It changes the speed, never a value.
 	Rules map[string]bool
 
@@ -136,6 +138,9 @@ func newRun(j *job.Job, options Options) (r *run, mistakes error) {
 		result:   &result.Job{Format: result.Format, Job: j.ID, ReferenceTime: options.ReferenceTime},
 		sessions: map[string]func() (*measure.Session, error){},
 	}
+	if options.Log != nil {
+		r.log.Ended = func(sent measure.Sent) { options.Log(asQuery(sent)) }
+	}
 	var varsErr, storeErr error
 	r.vars, varsErr = variables(j, options)
 	r.store, storeErr = r.findStore()
@@ -167,6 +172,10 @@ func (r *run) checkOnly() error {
 	})...)
 }
 
+func asQuery(sent measure.Sent) result.Query {
+	return result.Query{Source: sent.Source, Purpose: sent.Purpose, SQL: sent.SQL, Seconds: sent.Elapsed.Seconds()}
+}
+
 // finish adds what the sources have to say, and the statements that were sent.
 func (r *run) finish(mistakes error) {
 	var notes []result.Note
@@ -178,10 +187,7 @@ func (r *run) finish(mistakes error) {
 	}
 	r.result.Notes = append(notes, r.result.Notes...)
 	r.result.AddErrors(checks.Problems(mistakes)...)
-	sent := metrics.Map(r.log.Sent(), func(sent measure.Sent) result.Query {
-		return result.Query{Source: sent.Source, Purpose: sent.Purpose, SQL: sent.SQL, Seconds: sent.Elapsed.Seconds()}
-	})
-	r.result.Queries = append(sent, r.result.Queries...)
+	r.result.Queries = append(metrics.Map(r.log.Sent(), asQuery), r.result.Queries...)
 	r.result.Seconds = time.Since(r.start).Seconds()
 	r.result.Conclude()
 }

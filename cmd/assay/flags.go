@@ -111,6 +111,7 @@ type runFlags struct {
 	format        *choice
 	reports       []string
 	timeout       time.Duration
+	verbose       bool
 	vars          map[string]string
 	referenceDate *date
 	referenceTime time.Time
@@ -128,6 +129,7 @@ func addPlanFlags(cmd *cobra.Command, moreFormats ...string) *runFlags {
 		referenceDate: addDateFlag(cmd, "reference-date", "the day that the run is about"),
 	}
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 0, "stop after this long, such as 10m")
+	cmd.Flags().BoolVarP(&f.verbose, "verbose", "v", false, "log each statement, with its time, to standard error")
 	cmd.Flags().Func("reference-time", "the `time` that the run is about, in ISO 8601 (default: now)", func(text string) error {
 		t, err := metrics.ParseValue(text, metrics.TimestampType)
 		if f.referenceTime = t.Time(); err != nil {
@@ -140,7 +142,11 @@ func addPlanFlags(cmd *cobra.Command, moreFormats ...string) *runFlags {
 }
 
 func (f *runFlags) options() runner.Options {
-	return runner.Options{Vars: f.vars, ReferenceTime: cmp.Or(f.referenceDate.Time, f.referenceTime), WholeDay: !f.referenceDate.IsZero()}
+	options := runner.Options{Vars: f.vars, ReferenceTime: cmp.Or(f.referenceDate.Time, f.referenceTime), WholeDay: !f.referenceDate.IsZero()}
+	if f.verbose {
+		options.Log = logStatement
+	}
+	return options
 }
 
 func (f *runFlags) limit(ctx context.Context) (context.Context, context.CancelFunc) {

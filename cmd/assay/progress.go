@@ -3,18 +3,30 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/runner/report"
 )
+
+const clearLine = "\r\x1b[K"
+
+func logStatement(q result.Query) {
+	entry := fmt.Sprintf("-- %s: %s, %.3f s\n%s;", q.Source, q.Purpose, q.Seconds, q.SQL)
+	if entry = strings.Join(metrics.Map(strings.Split(entry, "\n"), report.Printable), "\n"); isTerminal(os.Stderr) {
+		entry = clearLine + entry
+	}
+	fmt.Fprintln(os.Stderr, entry)
+}
 
 // showProgress keeps one line up to date on standard error, if that is a terminal. stop clears it.
 func showProgress(name string) (update func(done, total int), stop func()) {
 	if !isTerminal(os.Stderr) {
 		return nil, func() {}
 	}
-	const clearLine = "\r\x1b[K"
 	var counts atomic.Pointer[[2]int]
 	counts.Store(&[2]int{})
 	stopping, stopped := make(chan struct{}), make(chan struct{})

@@ -34,6 +34,8 @@ type Sent struct {
 type Log struct {
 	// Progress, if set, is told how many of the steps known so far are done.
 	Progress func(done, total int)
+	// Ended, if set, is told of each statement, one at a time.
+	Ended func(Sent)
 
 	mu          sync.Mutex
 	sent        []Sent
@@ -60,6 +62,9 @@ func (l *Log) tracing(ctx context.Context, source, purpose string) context.Conte
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.sent = append(l.sent, Sent{source, purpose, sql, elapsed})
+		if l.Ended != nil {
+			l.Ended(l.sent[len(l.sent)-1])
+		}
 	})
 }
 
