@@ -2,11 +2,11 @@ package runner_test
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -72,38 +72,15 @@ func TestVariablesNeverAddSQL(t *testing.T) {
 	})
 }
 
-// slowJob runs for minutes. Its statement holds the marker, and running counts such statements on the server.
-func slowJob(t *testing.T, e fixtures.Engine) (j *job.Job, running func() int) {
-	t.Helper()
-	marker := "slow_" + strings.ToLower(rand.Text())
-	j = jobOf(e, "", checks.Scope{}, "max(n)")
-	j.Sources[0].Query = "SELECT '" + marker + "' AS marker, " + fixtures.Pick(e,
-		"length(pg_sleep(i)::text) AS n FROM generate_series(100, 101) AS i",
-		"sleepEachRow(0.1) + number AS n FROM numbers(2000) SETTINGS max_block_size = 1",
-		"sum(length(comment)) AS n FROM tpch.sf1000.lineitem",
-		"max(hash(range)) AS n FROM range(1000000000000)")
-	return j, func() int {
-		if e.Name == fixtures.DuckDB {
-			return 0
-		}
-		return fixtures.Server(e.Name).Count(t, "SELECT count(*) FROM "+fixtures.Pick(e,
-			"pg_stat_activity WHERE state = 'active' AND", "system.processes WHERE", "system.runtime.queries WHERE state NOT IN ('FINISHED', 'FAILED') AND", "")+
-			" query LIKE concat('%"+marker[:9]+"', '"+marker[9:]+"%') AND query NOT LIKE '%LIMIT 0%'")
-	}
-}
-
-func eventually(t *testing.T, within time.Duration, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(within); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("after %s, still not true: %s", within, what)
-		}
-	}
+func slowJob(e fixtures.Engine) (*job.Job, fixtures.Slow) {
+	j, slow := jobOf(e, "", checks.Scope{}, "max(n)"), fixtures.Server(e.Name).Slow()
+	j.Sources[0].Query = slow.SQL
+	return j, slow
 }
 
 func wantCancelled(t *testing.T, e fixtures.Engine) {
 	t.Helper()
-	j, running := slowJob(t, e)
+	j, slow := slowJob(e)
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour) // a deadline must not become a setting
 	defer cancel()
 	done := make(chan *result.Job, 1)
@@ -112,9 +89,9 @@ func wantCancelled(t *testing.T, e fixtures.Engine) {
 		done <- res
 	}()
 	time.Sleep(300 * time.Millisecond)
-	eventually(t, time.Minute, "the statement runs", func() bool { return e.Name == fixtures.DuckDB || running() == 1 })
+	fixtures.Eventually(t, time.Minute, "the statement runs", func() bool { return e.Name == fixtures.DuckDB || slow.Running(t) })
 	cancel()
-	eventually(t, 10*time.Second, "the run and its statement are over", func() bool { return len(done) == 1 && running() == 0 })
+	fixtures.Eventually(t, 10*time.Second, "the run and its statement are over", func() bool { return len(done) == 1 && !slow.Running(t) })
 	if res := <-done; res.Status != result.Error {
 		t.Errorf("the status is %s", res.Status)
 	}
@@ -137,10 +114,10 @@ func asReader(e fixtures.Engine) fixtures.Engine {
 
 func TestAConnectionsTimeoutEndsAStatement(t *testing.T) {
 	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
-		j, running := slowJob(t, e)
+		j, slow := slowJob(e)
 		j.Connections[0].Timeout = 2 * time.Second
 		wantText(t, problems(run(t, j, runner.Options{})), "longer than the connection's timeout of 2s")
-		eventually(t, 10*time.Second, "the statement is over", func() bool { return running() == 0 })
+		fixtures.Eventually(t, 10*time.Second, "the statement is over", func() bool { return !slow.Running(t) })
 	})
 }
 
@@ -152,16 +129,20 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 			e = e.OverHTTP()
 		}
 		live, _ := url.Parse(e.URL)
+		var wg sync.WaitGroup // each waits out its retries
+		defer wg.Wait()
 		for _, host := range []string{live.Host, closed} {
 			for _, middle := range []string{"%40", "%", "#", "@", "%zz", " "} {
 				password := head + middle + tail
 				for _, written := range []string{password, "${secret}"} {
 					j := jobOf(fixtures.Engine{URL: fmt.Sprintf("%s://nobody:%s@%s%s", live.Scheme, written, host, live.Path)}, "absent", checks.Scope{}, "row_count()")
-					res, err := runner.Run(t.Context(), j, runner.Options{Vars: map[string]string{"secret": password}})
-					shown, _ := json.Marshal(res)
-					if all := fmt.Sprint(string(shown), err); res.Status != result.Error || strings.Contains(all, head) || strings.Contains(all, tail) {
-						t.Errorf("with %q: %s", written, all)
-					}
+					wg.Go(func() {
+						res, err := runner.Run(t.Context(), j, runner.Options{Vars: map[string]string{"secret": password}})
+						shown, _ := json.Marshal(res)
+						if all := fmt.Sprint(string(shown), err); res.Status != result.Error || strings.Contains(all, head) || strings.Contains(all, tail) {
+							t.Errorf("with %q: %s", written, all)
+						}
+					})
 				}
 			}
 		}
@@ -171,8 +152,11 @@ func TestPasswordsAreNeverShown(t *testing.T) {
 func TestAnUnreachableServerIsNamed(t *testing.T) {
 	closed := fixtures.FreeAddress(t)
 	for _, scheme := range []string{"postgres", "clickhouse", "clickhouse+http", "trino"} {
-		j := jobOf(fixtures.Engine{URL: scheme + "://me@" + closed + "/db"}, "t", checks.Scope{}, "row_count()")
-		wantText(t, problems(run(t, j, runner.Options{})), "cannot connect to "+scheme+"://me@"+closed, "check the URL")
+		t.Run(scheme, func(t *testing.T) {
+			t.Parallel()
+			j := jobOf(fixtures.Engine{URL: scheme + "://me@" + closed + "/db"}, "t", checks.Scope{}, "row_count()")
+			wantText(t, problems(run(t, j, runner.Options{})), "cannot connect to "+scheme+"://me@"+closed, "check the URL")
+		})
 	}
 }
 

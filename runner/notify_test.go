@@ -117,7 +117,7 @@ func mailpit(t *testing.T) (url string, get func(path string) string) {
 		body, _ := io.ReadAll(response.Body)
 		return string(body)
 	}
-	eventually(t, 30*time.Second, "Mailpit answers", func() bool { return get("messages") != "" })
+	fixtures.Eventually(t, 30*time.Second, "Mailpit answers", func() bool { return get("messages") != "" })
 	return "smtp://assay@" + smtp + "?ca=" + dir + "/cert", get
 }
 
