@@ -6,10 +6,11 @@ BENCH ?=
 build:
 	go build -o bin/assay ./cmd/assay
 
-# An engine that cannot be started is left out and named. In CI that is a failure.
+# An engine that cannot be started, or a program that is missing, is left out and named. In CI that is a failure.
 test:
 	@docker/engines up || [ -z "$$CI" ]
-	@eval "$$(docker/engines env)" && go test -timeout 30m ./... && \
+	@export ASSAY_TEST_MISSING="$$(mktemp)" && trap 'sort -u "$$ASSAY_TEST_MISSING"; rm "$$ASSAY_TEST_MISSING"' EXIT && \
+	eval "$$(docker/engines env)" && go test -timeout 30m ./... && \
 	if [ -n "$$ASSAY_TEST_WITHOUT" ]; then \
 	  echo "NOT TESTED on: $$ASSAY_TEST_WITHOUT. Install Docker, or micromamba, npm and python3, to start them."; [ -z "$$CI" ]; \
 	fi
