@@ -87,6 +87,8 @@ type Table struct {
 	Storage func(context.Context) (Storage, error)
 	// PrimaryKey, if set, looks up the names of its columns; none if it has none.
 	PrimaryKey func(context.Context) ([]string, error)
+	// Unmerged, if set, is the same table with the outdated versions of rows that a plain SELECT still shows.
+	Unmerged *Table
 	// Notes tell the user how it was read, where that might surprise.
 	Notes []string
 }

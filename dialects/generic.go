@@ -105,7 +105,7 @@ func column(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
 }
 
 func (l *Lowerer) read(x *sqltree.Expr, column *metrics.Column) *sqltree.Expr {
-	if l.Read == nil || column == nil {
+	if l.Read == nil || column == nil || column.AsStored {
 		return x
 	}
 	return l.Read(l, x, column)
@@ -148,6 +148,9 @@ func First(cheap, full *sqltree.Expr) *sqltree.Expr {
 func (l *Lowerer) List(e *metrics.Expr) *sqltree.Expr {
 	items := metrics.Map(e.Values, func(v metrics.Value) string {
 		t := e.Args[0].Type
+		if t.Kind == metrics.Other && v.Kind().Numeric() { // beside a column as it is stored, the engine gives a number its type
+			return v.String()
+		}
 		if t.Infinite = v.Type().Infinite; t.Kind.Exact() {
 			t = v.Type()
 		}

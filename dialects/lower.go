@@ -31,7 +31,7 @@ func (l *Lowerer) Lower(e *metrics.Expr) *sqltree.Expr {
 		return node
 	}
 	rule, ok := l.Rules[e.Op]
-	if !ok {
+	if !ok || e.Op == metrics.OpKey && e.Args[0].Column != nil && e.Args[0].Column.AsStored {
 		rule = Generic
 	}
 	node := rule(l, e)

@@ -13,8 +13,8 @@ var (
 
 var frequencyMetrics = []*Definition{
 	{
-		Name: "distinct_values", takes: anyColumns,
-		Summary: "Different tuples. All-missing tuples are left out; elsewhere missing equals missing.",
+		Name: "distinct_values", takes: anyColumns, Params: []Param{nativeParam}, reads: asCompared,
+		Summary: "Different tuples. All-missing tuples are left out; elsewhere missing equals missing." + nativeSummary,
 		Example: "distinct_values(vendor) <= 3",
 		build:   copies(Frequencies, func(c Copies) int64 { return c.Distinct }),
 	},
@@ -30,9 +30,21 @@ var frequencyMetrics = []*Definition{
 		build: copies(Frequencies, func(c Copies) int64 { return c.Distinct - c.Repeated }),
 	},
 	{
-		Name: "repeated_values", takes: anyColumns,
-		Summary: "Values that occur more than once.", Example: "repeated_values(trip_id) = 0",
+		Name: "repeated_values", takes: anyColumns, Params: []Param{nativeParam}, reads: asCompared,
+		Summary: "Values that occur more than once." + nativeSummary, Example: "repeated_values(trip_id) = 0",
 		build: copies(Repeats, func(c Copies) int64 { return c.Repeated }),
+	},
+	{
+		Name: "unlisted_values", takes: oneColumn, Params: []Param{{Name: "domain", List: true, read: asWritten}},
+		Summary: "Different values that the engine's own `NOT IN` finds outside the list. NULL is left out, but NaN is not.",
+		Example: "unlisted_values(vendor, domain = ('VTS', 'CMT')) = 0",
+		reads:   func(_ *call, in Input) (*Expr, error) { return asStored(in) },
+		build: func(c *call) formula {
+			unlisted := Not(New(Expr{Op: OpIn, Type: BooleanType, Args: c.cells, Values: c.params["domain"]}))
+			c.blameRows(unlisted)
+			values := need[Copies](c, Aggregate{Kind: Frequencies, Args: []*Expr{Keep(unlisted, c.cells[0])}})
+			return formula{CountType, func(s States) Value { return IntValue(values.In(s).Distinct) }}
+		},
 	},
 	{
 		Name: "duplicate_rows", takes: noColumns,

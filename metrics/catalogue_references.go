@@ -3,6 +3,7 @@ package metrics
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Reference is the keys of another source's rows.
@@ -19,8 +20,9 @@ const ReferencesParam = "references"
 var referenceMetrics = []*Definition{
 	{
 		Name: "orphan_values", takes: arity{1, mostArguments, "x, ..., references = …", "one or more columns"}, TakesReferences: true,
+		Params: []Param{nativeParam},
 		Summary: "Rows whose value is not among the rows of another source of the same connection. Rows with a missing part are left out. " +
-			"Several columns: `references = (lines.a, lines.b)`.",
+			"Several columns: `references = (lines.a, lines.b)`." + nativeSummary,
 		Example: "orphan_values(zone, references = zones.zone_id) = 0",
 		check: func(c *call) error {
 			switch {
@@ -45,11 +47,7 @@ func (c *call) orphaned() (*Expr, error) {
 	parent := Reference{Table: c.Reference.Table, Where: c.Reference.Where}
 	var keys, present []*Expr
 	for i, in := range c.Inputs {
-		pair := []*Expr{in.Expr, c.Reference.Keys[i]}
-		if kinds := [2]Kind{pair[0].Type.Kind, pair[1].Type.Kind}; kinds == [2]Kind{UUID, Text} || kinds == [2]Kind{Text, UUID} {
-			pair = Map(pair, func(x *Expr) *Expr { return must(AsText(x)) })
-		}
-		pair, _, err := unify(pair)
+		pair, err := c.matchable(in, Input{Name: "what it references", Expr: c.Reference.Keys[i]})
 		if err != nil {
 			return nil, err
 		}
@@ -58,4 +56,19 @@ func (c *call) orphaned() (*Expr, error) {
 	}
 	identity := fmt.Sprintf("%p %x %x", parent.Table, parent.Where.Key(), New(Expr{Args: parent.Keys}).Key())
 	return And(append(present, New(Expr{Op: OpUnmatched, Type: BooleanType, Args: keys, Text: identity, Reference: &parent}))...), nil
+}
+
+// matchable brings a column and the one that it references into forms that can be compared.
+func (c *call) matchable(ours, theirs Input) ([]*Expr, error) {
+	pair := []*Expr{ours.Expr, theirs.Expr}
+	if c.flag(nativeParam.Name) && slices.ContainsFunc(pair, comparesOtherwise) {
+		x, oursErr := asStored(ours)
+		y, theirsErr := asStored(theirs)
+		return []*Expr{x, y}, errors.Join(oursErr, theirsErr)
+	}
+	if kinds := [2]Kind{pair[0].Type.Kind, pair[1].Type.Kind}; kinds == [2]Kind{UUID, Text} || kinds == [2]Kind{Text, UUID} {
+		pair = Map(pair, func(x *Expr) *Expr { return must(AsText(x)) })
+	}
+	pair, _, err := unify(pair)
+	return pair, err
 }

@@ -16,6 +16,10 @@ type Column struct {
 	Zoneless bool
 	// Truthy marks integers that the engine itself uses for true and false.
 	Truthy bool
+	// Collated marks text that the engine finds equal in more cases than where its code points are.
+	Collated bool
+	// AsStored marks a column that is handed to the engine's own comparisons as it is.
+	AsStored bool
 	// Field is the column's name in SQL, where the engine had to rename it.
 	Field string
 	// Computed marks an output of one of Assay's own queries.

@@ -178,7 +178,7 @@ func asQuery(sent measure.Sent) result.Query {
 
 // finish adds what the sources have to say, and the statements that were sent.
 func (r *run) finish(mistakes error) {
-	var notes []result.Note
+	notes := slices.Clone(r.job.Notes)
 	for _, s := range r.sources {
 		mistakes = errors.Join(mistakes, s.mistakes)
 		if s.rows != nil && s.From == "" {

@@ -192,6 +192,9 @@ func (r *run) origin(ctx context.Context, s *source) (*bind.Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Unmerged {
+		table = cmp.Or(table.Unmerged, table)
+	}
 	now := r.options.ReferenceTime
 	if r.options.WholeDay {
 		now = now.AddDate(0, 0, 1)

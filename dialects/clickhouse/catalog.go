@@ -49,12 +49,12 @@ func (c *conn) Table(ctx context.Context, name []string) (*dialects.Table, error
 	case forwards.MatchString(engine):
 		final, err = c.takesFinal(ctx, table.From)
 	}
-	if final {
-		table.From += " FINAL"
-		return table, err
-	}
 	table.Storage = func(context.Context) (dialects.Storage, error) {
 		return dialects.Storage{Stored: rows > 0 || strings.HasPrefix(engine, "Distributed"), Rows: rows}, nil
+	}
+	if final {
+		table.Unmerged = new(*table)
+		table.From, table.Storage = table.From+" FINAL", nil
 	}
 	return table, err
 }

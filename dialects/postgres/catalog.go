@@ -19,14 +19,18 @@ func (c *conn) Describe(ctx context.Context, sql string) (metrics.Schema, error)
 	list := func(part func(pgconn.FieldDescription) string) string {
 		return strings.Join(metrics.Map(fields, part), ",")
 	}
-	described, err := dialects.Texts(ctx, c, fmt.Sprintf(`SELECT typname, typcategory, format_type(id, modifier)
-FROM unnest('{%s}'::oid[], '{%s}'::int[]) WITH ORDINALITY AS f (id, modifier, place)
+	described, err := dialects.Texts(ctx, c, fmt.Sprintf(`SELECT typname, typcategory, format_type(id, modifier), typname = 'citext' OR EXISTS (
+  SELECT FROM pg_attribute JOIN pg_collation c ON c.oid = attcollation WHERE attrelid = origin AND attnum = number AND NOT collisdeterministic)
+FROM unnest('{%s}'::oid[], '{%s}'::int[], '{%s}'::oid[], '{%s}'::int[]) WITH ORDINALITY AS f (id, modifier, origin, number, place)
 JOIN pg_type t ON t.oid = id ORDER BY place`,
 		list(func(f pgconn.FieldDescription) string { return fmt.Sprint(f.DataTypeOID) }),
-		list(func(f pgconn.FieldDescription) string { return fmt.Sprint(f.TypeModifier) })))
+		list(func(f pgconn.FieldDescription) string { return fmt.Sprint(f.TypeModifier) }),
+		list(func(f pgconn.FieldDescription) string { return fmt.Sprint(f.TableOID) }),
+		list(func(f pgconn.FieldDescription) string { return fmt.Sprint(f.TableAttributeNumber) })))
 	schema := make(metrics.Schema, len(described))
 	for i, t := range described {
 		schema[i] = column(fields[i].Name, t[0], t[1], t[2], fields[i].TypeModifier)
+		schema[i].Collated = t[3] == "t"
 	}
 	return schema, err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/assay-dq/assay/checks"
 	"github.com/assay-dq/assay/checks/compare"
 	"github.com/assay-dq/assay/checks/diff"
+	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/runner/notify"
 )
@@ -41,6 +42,8 @@ type Job struct {
 
 	// Comment is what Write prints at the top. It is not a key, here or in a source or check.
 	Comment string
+	// Notes are what the job's maker has to point out in each result.
+	Notes []result.Note
 	// Dir is the folder that relative paths start from.
 	Dir   string
 	Place checks.Place
@@ -68,6 +71,7 @@ type Source struct {
 	Tables          []string     `toml:"tables"`
 	Exclude         []string     `toml:"exclude"`
 	IfMissingColumn string       `toml:"if_missing_column" choices:"error,omit"`
+	Unmerged        bool         `toml:"unmerged"`
 	Query           string       `toml:"query"`
 	File            string       `toml:"file"`
 	From            string       `toml:"from"`

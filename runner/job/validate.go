@@ -53,6 +53,8 @@ func (s *Source) Validate() error {
 		return s.Place.At("exclude").Errorf("source %s has no tables, so exclude does not apply", s.Name)
 	case len(s.Tables) == 0 && s.IfMissingColumn != "":
 		return s.Place.At("if_missing_column").Errorf("source %s has no tables, so if_missing_column does not apply", s.Name)
+	case s.Unmerged && s.Table == "" && len(s.Tables) == 0:
+		return s.Place.At("unmerged").Errorf("source %s is not a table, so unmerged does not apply", s.Name)
 	case s.File == "" && !reflect.ValueOf(s.CSV).IsZero():
 		return s.Place.At("csv").Errorf("source %s is not a file, so csv does not apply", s.Name)
 	}
