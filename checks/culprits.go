@@ -135,7 +135,7 @@ func (c *check) culprits() (all []*culprits) {
 		if v.Status != result.Fail && v.Status != result.Warn || len(v.Segment) < len(c.by) {
 			continue
 		}
-		unmet := c.unmet(c.formula, true, v.Segment)
+		unmet := c.unmet(c.deciding(v.Segment).whole, true, v.Segment)
 		for _, m := range measured {
 			// Beside another metric, a count of all rows is what that is measured against.
 			if len(m.by) < len(c.by) || len(measured) > 1 && m.request.Metric.Blame.Counted.Key() == metrics.Bool(true).Key() {

@@ -110,11 +110,15 @@ type Check struct {
 	// ID defaults to Expect.
 	ID           string `toml:"id"`
 	Expect       string `toml:"expect,short,required"`
+	WarnUnless   string `toml:"warn_unless"`
+	Value        string `toml:"value"`
 	Severity     string `toml:"severity" choices:"fail,warn"`
 	AllowSkipped bool   `toml:"allow_skipped"`
 	Failing      string `toml:"failing" choices:"counted,uncounted"`
 	Vanished     string `toml:"vanished" choices:"judge,ignore"`
 	Scope
+	// Refused, if set, is why a check that another tool defines cannot be run. It is that check's verdict.
+	Refused error
 	// Comment is printed above it when its job is written.
 	Comment string
 }

@@ -17,14 +17,21 @@ import (
 type check struct {
 	*Check
 	*series
+	// must is Expect, and should is WarnUnless, if there is one.
+	must, should *condition
+
+	pasts  map[string][]result.Point // its earlier verdicts, by SegmentKey
+	judged []result.Check
+}
+
+// condition is a check's condition, taken apart for its messages.
+type condition struct {
+	whole *metrics.Expr
 	// subject is the left side of a comparison, or else the whole condition.
 	subject part
 	// expected is the rest of a comparison, and bounds its sides that are not constants.
 	expected string
 	bounds   []part
-
-	pasts  map[string][]result.Point // its earlier verdicts, by SegmentKey
-	judged []result.Check
 }
 
 // part is a piece of a check's condition.
@@ -43,28 +50,60 @@ func isComparison(n *syntax.Node) bool {
 func (s *Suite) check(owner *Source, definition *Check) *check {
 	scope := definition.Scope
 	scope.Place = scope.Place.At("expect")
-	c := &check{Check: definition, series: &series{scope: scope}}
-	root, err := syntax.Parse(definition.Expect, s.vars)
-	if err == nil {
-		f := s.formula(owner, root, scope)
-		if c.series = f.series; f.err == nil {
-			err = c.takeApart(root, f)
-		}
+	c := &check{Check: definition, series: &series{scope: scope}, must: &condition{}}
+	if c.err = definition.Place.Wrap(definition.Refused); c.err == nil {
+		c.err = c.compile(formula{c.series, s, owner})
 	}
-	c.id, c.err = cmp.Or(definition.ID, definition.Expect), cmp.Or(c.err, scope.Place.Wrap(err))
-	if owner != nil {
+	if c.id = cmp.Or(definition.ID, definition.Expect); owner != nil {
 		c.source = owner.Name
 	}
 	return c
 }
 
-// takeApart finds what the check judges and what it expects, for its messages.
-func (c *check) takeApart(root *syntax.Node, f formula) error {
-	if c.typ.Kind != metrics.Boolean {
-		return fmt.Errorf("a check must be true or false, but this is %s; compare it, as in %s > 0", c.typ, root)
+// compile binds all the check's expressions into one series, so that they share their operands and segments.
+func (c *check) compile(f formula) (err error) {
+	if c.must, err = f.condition(c.Expect); err != nil {
+		return c.scope.Place.Wrap(err)
 	}
-	if c.subject = (part{root.String(), c.formula}); !isComparison(root) {
-		return nil
+	c.formula, c.typ = c.must.whole, metrics.BooleanType
+	if c.WarnUnless != "" {
+		if c.should, err = f.condition(c.WarnUnless); err != nil {
+			return c.Place.WrapKey("warn_unless", err)
+		}
+	}
+	if c.Value != "" {
+		shown, _, err := f.part(c.Value)
+		if err != nil {
+			return c.Place.WrapKey("value", err)
+		}
+		c.must.show(shown)
+		c.should.show(shown)
+	}
+	c.by, err = grain(c.operands)
+	return c.scope.Place.Wrap(err)
+}
+
+func (f formula) part(text string) (part, *syntax.Node, error) {
+	root, err := syntax.Parse(text, f.suite.vars)
+	if err != nil {
+		return part{}, nil, err
+	}
+	e, err := f.bind(root)
+	return part{root.String(), e}, root, err
+}
+
+// condition finds what a condition judges and what it expects. Even with an error, the result is not nil.
+func (f formula) condition(text string) (*condition, error) {
+	whole, root, err := f.part(text)
+	switch {
+	case err != nil:
+		return &condition{}, err
+	case whole.formula.Type.Kind != metrics.Boolean:
+		return &condition{}, fmt.Errorf("a check must be true or false, but this is %s; compare it, as in %s > 0", whole.formula.Type, root)
+	}
+	c := &condition{whole: whole.formula, subject: whole}
+	if !isComparison(root) {
+		return c, nil
 	}
 	if root.Args[0].Kind == syntax.Literal && mirrored[root.Name] != "" {
 		root = &syntax.Node{Kind: syntax.Operator, Name: mirrored[root.Name], Args: []*syntax.Node{root.Args[1], root.Args[0]}}
@@ -81,14 +120,33 @@ func (c *check) takeApart(root *syntax.Node, f formula) error {
 	rest := *root
 	rest.Args = append([]*syntax.Node{{Kind: syntax.Star}}, root.Args[1:]...)
 	c.expected = strings.TrimPrefix(rest.String(), "* ")
-	return errors.Join(errs...)
+	return c, errors.Join(errs...)
+}
+
+// show puts another value in the subject's place. What was expected of the subject does not apply to it.
+func (c *condition) show(value part) {
+	if c != nil && c.subject.text != value.text {
+		c.subject, c.expected = value, ""
+	}
+}
+
+// deciding returns the condition that a segment's verdict rests on: expect, unless only warn_unless does not hold.
+func (c *check) deciding(segment result.Segment) *condition {
+	holds := func(condition *condition) bool {
+		p := c.evaluate(condition.whole, segment, nil)
+		return p.value.True() && (len(p.skipped) == 0 || c.AllowSkipped)
+	}
+	if c.should != nil && holds(c.must) && !holds(c.should) {
+		return c.should
+	}
+	return c.must
 }
 
 // verdicts judges each segment.
 func (c *check) verdicts() []result.Check {
 	c.settle()
 	base := result.Check{
-		Source: c.source, ID: c.id, Expect: c.Expect, Subject: c.subject.text, Expected: c.expected,
+		Source: c.source, ID: c.id, Expect: c.Expect, Subject: c.must.subject.text, Expected: c.must.expected,
 		Where: c.Where, Description: c.Description, Metadata: c.Metadata,
 		Status: result.Status(cmp.Or(c.Severity, string(result.Fail))),
 	}
@@ -112,11 +170,16 @@ func (c *check) verdicts() []result.Check {
 }
 
 func (c *check) judge(v result.Check, segment result.Segment) result.Check {
-	outcome, subject := c.at(segment), c.evaluate(c.subject.formula, segment, nil)
+	decider := c.deciding(segment)
+	outcome, subject := c.evaluate(decider.whole, segment, nil), c.evaluate(decider.subject.formula, segment, nil)
+	v.Subject, v.Expected = decider.subject.text, decider.expected
 	v.Segment, v.Value, v.Approximate = segment, subject.value, outcome.approximate
 	skips := len(outcome.skipped) > 0 && !c.AllowSkipped
 	v.History = slices.Clone(c.pasts[SegmentKey(segment)])
 	slices.Reverse(v.History)
+	if decider == c.should {
+		v.Status = result.Warn
+	}
 	switch {
 	case skips:
 	case outcome.value.True():
@@ -140,13 +203,13 @@ func (c *check) judge(v result.Check, segment result.Segment) result.Check {
 		}
 		return text + " is " + show(p.value)
 	}
-	v.Message = state(c.subject.text, subject)
-	if c.expected != "" && v.Status != result.Pass {
-		v.Message += ", expected " + c.expected
+	v.Message = state(decider.subject.text, subject)
+	if decider.expected != "" && v.Status != result.Pass {
+		v.Message += ", expected " + decider.expected
 	}
 	var parts []string
-	stated := []string{c.subject.text}
-	for _, bound := range c.bounds {
+	stated := []string{decider.subject.text}
+	for _, bound := range decider.bounds {
 		parts, stated = append(parts, state(bound.text, c.evaluate(bound.formula, segment, nil))), append(stated, bound.text)
 	}
 	for operands := slices.Clone(c.operands); len(operands) > 0; operands = operands[1:] {
