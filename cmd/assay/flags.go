@@ -106,6 +106,10 @@ func addStoreFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("store", "", "the `store` in place of the job's: a file, a postgres:// URL or none")
 }
 
+func addFailingRowsFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("failing-rows", "", "write all the failing rows of each check, as CSV, into this `folder`")
+}
+
 // runFlags are the flags of the commands that read sources.
 type runFlags struct {
 	format        *choice

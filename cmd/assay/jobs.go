@@ -41,7 +41,7 @@ func (a *app) runCommand() *cobra.Command {
 		Example: "  assay run taxi.toml\n  assay run taxi.toml --reference-date 2027-01-31 --var min_rows=500 --format json",
 	}
 	act := action{flags: addRunFlags(cmd), perform: runner.Run, text: terminal().Text, status: addFailOn(cmd)}
-	failingRows := cmd.Flags().String("failing-rows", "", "write all the failing rows of each check, as CSV, into this `folder`")
+	failingRows := addFailingRowsFlag(cmd)
 	outputRows := addOutputRowsFlag(cmd)
 	from, to := addDateFlag(cmd, "from", "run for each date from this one, oldest first"), addDateFlag(cmd, "to", "and up to this one")
 	cmd.MarkFlagsRequiredTogether("from", "to")

@@ -54,7 +54,7 @@ func run() int {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), historyCommand(), notifyCommand(), functionsCommand())
+	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), a.dbtCommand(), historyCommand(), notifyCommand(), functionsCommand())
 	root.AddCommand(schemaCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		a.complain(err)

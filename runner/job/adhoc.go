@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 
@@ -45,6 +46,22 @@ func (j *Job) AddSource(name, text string) (*Source, error) {
 	source.Name = cmp.Or(name, source.Name)
 	j.Sources = append(j.Sources, source)
 	return source, nil
+}
+
+// Connect adds the connection that the command line names: a URL, or the name of one in the environment.
+// It returns what a source calls it.
+func (j *Job) Connect(name, text string) string {
+	if bareKey.MatchString(text) { // anything else may hold a password, which an unknown name's error would print
+		return text
+	}
+	return j.connectionTo(syntax.Escape(text), name)
+}
+
+// Decode sets the keys that a tree has, as if a job file had them under the source. Numbers are int64 or float64.
+func (s *Source) Decode(file, label string, tree any) error {
+	d := decoder{file: file}
+	d.decode(tree, reflect.ValueOf(s).Elem(), &spot{}, field{name: label})
+	return errors.Join(d.mistakes...)
 }
 
 // connectionTo returns the name of the connection with that URL, and adds it under the given one if there is none.
