@@ -22,9 +22,14 @@ import (
 
 // Write prints the job as a file to edit. Whatever may be a secret gives way to a variable,
 // and store = "none" is left out, as it is what jobs made from flags have.
-func (j *Job) Write(w io.Writer) error {
+func (j *Job) Write(w io.Writer) error { return j.write(w, false) }
+
+// WriteWithURLs is Write for a job whose connections' URLs are known to hold no secret.
+func (j *Job) WriteWithURLs(w io.Writer) error { return j.write(w, true) }
+
+func (j *Job) write(w io.Writer, keepURLs bool) error {
 	var p printer
-	shown := j.withoutSecrets()
+	shown := j.withoutSecrets(keepURLs)
 	p.comment("", shown.Comment)
 	p.section("", "", reflect.ValueOf(shown))
 	if p.err != nil {
@@ -41,7 +46,7 @@ var (
 )
 
 // withoutSecrets returns a copy whose comment says which variables to set.
-func (j *Job) withoutSecrets() Job {
+func (j *Job) withoutSecrets(keepURLs bool) Job {
 	shown := *j
 	hide := func(value *string, name, meaning string) {
 		if *value != "" && !onlyVariable.MatchString(*value) {
@@ -60,8 +65,10 @@ func (j *Job) withoutSecrets() Job {
 		if address, err := dialects.ParseURL(c.URL, ""); err == nil {
 			meaning = fmt.Sprintf("the URL of %q", address)
 		}
-		hide(&c.URL, c.Name+"_URL", meaning)
-		hide(&c.Password, c.Name+"_PASSWORD", "its password")
+		if !keepURLs {
+			hide(&c.URL, c.Name+"_URL", meaning)
+		}
+		hide(&c.Password, c.Name+"_PASSWORD", "the password of "+c.Name)
 		c.Settings = maps.Clone(c.Settings)
 		for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
 			if value := c.Settings[name]; dialects.SecretName.MatchString(name) {
