@@ -56,6 +56,7 @@ func run() int {
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), a.dbtCommand(), historyCommand(), notifyCommand(), functionsCommand())
 	root.AddCommand(schemaCommand())
+	root.AddCommand(importCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		a.complain(err)
 	}
