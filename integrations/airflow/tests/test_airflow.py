@@ -129,6 +129,7 @@ def airflow(tmp_path_factory: pytest.TempPathFactory, assay: Path, database: Dat
         "PATH": os.pathsep.join([str(assay.parent), str(Path(sys.executable).parent), os.environ["PATH"]]),
         "PYTHONPATH": str(install(home)),
         "AIRFLOW_HOME": str(home),
+        "TMPDIR": str(home),  # a task that is killed leaves its folder behind
         "AIRFLOW_CONN_WAREHOUSE": warehouse,
         "AIRFLOW_CONN_WATCHED": warehouse + "?application_name=watched",
         "AIRFLOW__API__BASE_URL": f"http://127.0.0.1:{port}",

@@ -113,7 +113,9 @@ var (
 		{1, 1, 10, "a.b", "2027-01-01"}, {2, 1, 20, "it's", "2027-01-02"}, {3, 2, 30, "a_.", "2027-01-03"},
 		{4, 9, 40, "ax", "2027-01-04"}, {5, nil, 50, "z", "2027-01-05"},
 	}}
-	people = fixtures.Table{Columns: fixtures.Columns("user integer", "age integer"), Rows: [][]any{{1, 30}, {2, 40}, {nil, 50}, {9, 0}}}
+	people = fixtures.Table{Columns: fixtures.Columns("user integer", "age integer", "height decimal(2,1)"), Rows: [][]any{
+		{1, 30, "1.7"}, {2, 40, "1.7"}, {nil, 50, "1.8"}, {9, 0, "0.5"},
+	}}
 )
 
 func TestTablesAndVirtualSources(t *testing.T) {
@@ -126,7 +128,7 @@ func TestTablesAndVirtualSources(t *testing.T) {
 			vars["user"] = u.User.Username()
 			u.Scheme, u.User = fixtures.Pick(e, "postgresql", "clickhouse", "trino", ""), nil
 		}).URL
-		expectDescriptions(t, run(t, imported(t, "testdata/virtual.conf", Options{Vars: vars}), runner.Options{ReferenceTime: january(3)}), 23)
+		expectDescriptions(t, run(t, imported(t, "testdata/virtual.conf", Options{Vars: vars}), runner.Options{ReferenceTime: january(3)}), 25)
 	}, fixtures.Postgres, fixtures.ClickHouse, fixtures.Trino)
 }
 

@@ -131,16 +131,24 @@ func derive(e *entry, name string, n *syntax.Node) *job.Column {
 // query leaves only naming and aggregating to the engine's SQL. Expressions are columns of a feeder.
 func (t *translation) query(e *entry, s *source, parent *source, items []selected, groups []string) {
 	var derived []*job.Column
-	groups = metrics.Map(groups, inSQL)
+	column, alias := inSQL, ""
+	if s.connection.engine == clickhouse { // there, an alias hides the column of its name from the other items
+		column, alias = func(name string) string { return "t." + inSQL(name) }, " AS t"
+	}
+	groups = metrics.Map(groups, column)
 	list := slices.Clone(groups)
 	for _, item := range items {
 		n, function := item.Node, item.aggregate()
 		if function != "" {
 			n = n.Args[0]
 		}
+		if function == "avg" && s.connection.engine == trino { // it rounds a mean of decimals, and Assay's / makes doubles of them
+			n = &syntax.Node{Kind: syntax.Operator, Name: "/", Args: []*syntax.Node{n, {Value: metrics.IntValue(1)}}}
+			n.Args[0].Bracketed = true
+		}
 		sql := "*"
 		if n.Kind == syntax.Name && n.Qualifier == nil {
-			sql = inSQL(n.Name)
+			sql = column(n.Name)
 		} else if n.Kind != syntax.Star {
 			derived = append(derived, derive(e, strings.ToLower(s.Name+"_"+item.alias), n))
 			sql = inSQL(derived[len(derived)-1].Name)
@@ -162,7 +170,7 @@ func (t *translation) query(e *entry, s *source, parent *source, items []selecte
 	if len(derived) > 0 {
 		from = t.feed(s, job.Source{From: parent.Name, Columns: derived})
 	}
-	if s.Query = selectFrom(list, from); len(groups) > 0 {
+	if s.Query = selectFrom(list, from+alias); len(groups) > 0 {
 		s.Query += "\nGROUP BY " + strings.Join(groups, ", ")
 	}
 }
