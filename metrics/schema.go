@@ -16,7 +16,7 @@ type Column struct {
 	Zoneless bool
 	// Truthy marks integers that the engine itself uses for true and false.
 	Truthy bool
-	// Collated marks text that the engine finds equal in more cases than where its code points are.
+	// Collated marks text that the engine may find equal in more cases than where its code points are.
 	Collated bool
 	// AsStored marks a column that is handed to the engine's own comparisons as it is.
 	AsStored bool

@@ -46,6 +46,7 @@ var dialect = &dialects.Dialect{
 			return sqltree.Join("array(", ", ", ")", sameTypeResults(l, e)...)
 		},
 		metrics.OpCast:      cast,
+		metrics.OpIsNull:    isNull,
 		metrics.OpUnmatched: unmatched,
 		metrics.OpKey:       key,
 		metrics.OpNotNaN:    dialects.Template("NOT isNaN({0})"),
@@ -115,18 +116,33 @@ func arrayJoin(arrays, elements []string) string {
 	return "ARRAY JOIN " + strings.Join(pairs, ", ")
 }
 
+// isNull leaves a column unconverted, so that only its null map is read.
+func isNull(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if x := e.Args[0]; x.Op == metrics.OpColumn {
+		return sqltree.Format("{0} IS NULL", sqltree.Column(l.QuoteName(x.Column.Name)))
+	}
+	return dialects.Generic(l, e)
+}
+
 // unmatched avoids a join, whose unmatched side is filled with zeros. IN converts the set to the type
 // of the keys, so both get one that holds them all.
 func unmatched(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	subquery, theirs := l.Referenced(e)
 	ours := l.Args(e)
 	for i, key := range e.Args {
-		t := key.Type
-		if t.Precision = max(t.Precision, e.Reference.Keys[i].Type.Precision); t.Kind.Exact() || t.Kind == metrics.Timestamp {
+		t, other := key.Type, e.Reference.Keys[i]
+		if key.Column != nil && other.Column != nil && key.Column.Synonyms[0] == other.Column.Synonyms[0] {
+			continue
+		}
+		if t.Precision = max(t.Precision, other.Type.Precision); t.Kind.Exact() || t.Kind == metrics.Timestamp {
 			ours[i], theirs[i] = convert(ours[i], t), convert(theirs[i], t)
 		}
 	}
-	return sqltree.Format("{0} GLOBAL NOT IN (SELECT {1} FROM {2})", sqltree.Join("tuple(", ", ", ")", ours...), sqltree.Join("tuple(", ", ", ")", theirs...), subquery)
+	left, right := ours[0], theirs[0]
+	if len(ours) > 1 { // a set of tuples is much slower
+		left, right = sqltree.Join("tuple(", ", ", ")", ours...), sqltree.Join("tuple(", ", ", ")", theirs...)
+	}
+	return sqltree.Format("{0} GLOBAL NOT IN (SELECT {1} FROM {2})", left, right, subquery)
 }
 
 // key adds 0 to a float, which turns −0 into 0 but also widens it.

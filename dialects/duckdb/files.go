@@ -57,7 +57,7 @@ func (c *conn) File(ctx context.Context, path string, options dialects.CSV) (*di
 		return nil, err
 	}
 	for i := range table.Schema {
-		table.Schema[i].Synonyms = nil // a file's text has no collation
+		table.Schema[i].Collated = false // a file's text has no collation
 	}
 	return table, nil
 }

@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/assay-dq/assay/dialects"
@@ -13,8 +12,6 @@ import (
 const (
 	maxPrecision = 38
 	zoned        = "TIMESTAMP WITH TIME ZONE"
-	// collated marks a text column that may have a collation, which a file's cannot.
-	collated = "collated text"
 )
 
 var types = map[string]metrics.Type{
@@ -44,9 +41,7 @@ func column(name, native string) metrics.Column {
 	}
 	c := metrics.Column{Name: name, Type: t, Native: native}
 	c.Zoneless = t.Kind == metrics.Timestamp && base != zoned && base != "TIMESTAMPTZ_NS"
-	if t.Kind == metrics.Text {
-		c.Synonyms = []string{collated}
-	}
+	c.Collated = t.Kind == metrics.Text // a result's columns do not tell whether they have a collation
 	return c
 }
 
@@ -72,7 +67,7 @@ func read(_ *dialects.Lowerer, x *sqltree.Expr, c *metrics.Column) *sqltree.Expr
 	switch {
 	case c.HasType("enum"):
 		return sqltree.Format("CAST({0} AS VARCHAR)", x)
-	case slices.Contains(c.Synonyms, collated):
+	case c.Collated:
 		return sqltree.Format(`{0} COLLATE "binary"`, x)
 	case c.Type.Kind == metrics.Timestamp && !c.Zoneless: // faster than a conversion through the calendar
 		return sqltree.Format("make_timestamp(epoch_us({0}))", x)

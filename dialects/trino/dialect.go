@@ -29,11 +29,12 @@ var dialect = &dialects.Dialect{
 		return "CROSS JOIN UNNEST(" + strings.Join(arrays, ", ") + ") AS elements (" + strings.Join(elements, ", ") + ")"
 	},
 	Rules: map[metrics.Op]dialects.Rule{
-		metrics.OpKey:      dialects.ByOperandKind(map[metrics.Kind]string{metrics.Float: "{0} + 0"}), // −0 + 0 is 0
-		metrics.OpNotNaN:   dialects.Template("NOT is_nan({0})"),
-		metrics.OpIsFinite: dialects.Template("is_finite({0})"),
-		metrics.OpMul:      multiply,
-		metrics.OpTrunc:    dialects.Template("truncate({0})"),
+		metrics.OpKey:       dialects.ByOperandKind(map[metrics.Kind]string{metrics.Float: "{0} + 0"}), // −0 + 0 is 0
+		metrics.OpNotNaN:    dialects.Template("NOT is_nan({0})"),
+		metrics.OpIsFinite:  dialects.Template("is_finite({0})"),
+		metrics.OpUnmatched: unmatched,
+		metrics.OpMul:       multiply,
+		metrics.OpTrunc:     dialects.Template("truncate({0})"),
 
 		metrics.OpText: dialects.ByOperandKind(map[metrics.Kind]string{
 			// A cast to varchar gives 1.0E1, and format is slower.
@@ -146,4 +147,14 @@ func fingerprint(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 		mixed = part
 	}
 	return mixed
+}
+
+// unmatched is a semi-join where it can be, which is faster than the outer join that NOT EXISTS becomes.
+// The referenced keys are never NULL, but a column as it is stored may hold NaN, which only = leaves unmatched.
+func unmatched(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if len(e.Args) > 1 || e.Args[0].Type.Kind.Opaque() {
+		return dialects.Generic(l, e)
+	}
+	subquery, _ := l.Referenced(e)
+	return sqltree.Format("{0} NOT IN {1}", l.Lower(e.Args[0]), subquery)
 }
