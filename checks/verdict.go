@@ -79,8 +79,20 @@ func (c *check) compile(f formula) (err error) {
 		c.must.show(shown)
 		c.should.show(shown)
 	}
+	c.expectZeros(c.must)
+	c.expectZeros(c.should)
 	c.by, err = grain(c.operands)
 	return c.scope.Place.Wrap(err)
+}
+
+// expectZeros tells the planner of a metric that a condition wants to be 0.
+func (c *check) expectZeros(wanted *condition) {
+	if wanted == nil || wanted.whole.Op != metrics.OpEq {
+		return
+	}
+	if bound, _ := wanted.whole.Args[1].Constant(); bound.Kind().Numeric() && bound.Float() == 0 {
+		c.measured(func(m *series) { m.request.ExpectsZero = m.request.ExpectsZero || c.isJust(wanted.whole.Args[0], m) })
+	}
 }
 
 func (f formula) part(text string) (part, *syntax.Node, error) {

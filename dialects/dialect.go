@@ -57,6 +57,8 @@ type Capabilities struct {
 	NaNIsLargest bool
 	// SizesUnknown says that the catalogue does not tell how many rows a table has.
 	SizesUnknown bool
+	// ShortFingerprints says that different keys of a large table often have the same fingerprint.
+	ShortFingerprints bool
 	// SlowLargeGroups says that grouping millions of distinct values is slow even by one small key.
 	SlowLargeGroups bool
 	// Hashes lists those that an OpDigest can use, in order. The last is always metrics.SHA256.

@@ -32,7 +32,10 @@ func genericRules() map[metrics.Op]Rule {
 			return sqltree.Format("{0} "+cmp.Or(l.In, "IN")+" {1}", l.Lower(e.Args[0]), l.sets[e.Text])
 		},
 		metrics.OpScalar: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.sets[e.Text] },
-		metrics.OpEach:   Variadic("ARRAY[", ", ", "]"),
+		metrics.OpSize: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
+			return sqltree.Format("(SELECT count(*) FROM {0} AS counted)", l.sets[e.Text])
+		},
+		metrics.OpEach: Variadic("ARRAY[", ", ", "]"),
 
 		metrics.OpCast:   func(l *Lowerer, e *metrics.Expr) *sqltree.Expr { return l.Cast(l.Lower(e.Args[0]), e.Type) },
 		metrics.OpKey:    Operand,

@@ -84,6 +84,7 @@ const (
 	OpAmong         // Args[0] is in the query's set Text, which holds no NULL
 	OpScalar        // the one value of the query's set Text
 	OpEach          // each of Args in a row of its own; all the outputs of its query are such, and of one length
+	OpSize          // how many values the query's set Text has
 	// OpDigest is at most the first 60 bits of the Hash N of Args, and the same on every engine. First come the doubles,
 	// with the plain NaN for NULL. Then come the texts, each as a 32-bit length, −1 for NULL, and its UTF-8. All is big-endian.
 	OpDigest

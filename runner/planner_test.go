@@ -81,3 +81,21 @@ func TestEqualAggregatesAreComputedOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatACheckExpectsNotToExistIsCountedOnlyIfItDoes(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		name := e.Create(t, fmt.Sprintf(`AS SELECT i %% 3 AS a, i %% 5 AS b, CASE WHEN i > 1 THEN CAST(i AS %[1]s) END AS clean,
+			CAST(CASE WHEN i > 299996 THEN 7 ELSE i END AS %[1]s) AS copied FROM %s`, e.NativeType("text"), e.Series(largeTable)))
+		const job = "[sources.t]\ntable = 'NAME'\nsamples = 0\nchecks = [CHECKS]"
+		res := run(t, parse(t, e, job, "NAME", name, "CHECKS", `"unlisted_values(a, domain = (0, 1, 2)) = 0", "unlisted_values(b, domain = (0, 1, 2, 3, 4)) = 0",
+			"repeated_values(clean) = 0", "null_values(a) = 0"`), runner.Options{})
+		if statements := sent(res, "metrics", "groups", "recheck"); res.Status != "pass" || len(statements) != 2 || len(res.Notes) > 0 {
+			t.Errorf("the status is %s with the notes %v; want a pass by two statements: %q", res.Status, res.Notes, statements)
+		}
+		res = run(t, parse(t, e, job, "NAME", name, "CHECKS", `"unlisted_values(b, domain = (0, 1)) = 0", "duplicate_values(copied) = 0"`), runner.Options{})
+		wantValues(t, res, values{"unlisted_values(b, domain = (0, 1))": "3", "duplicate_values(copied)": "3"})
+		if again := sent(res, "recheck"); len(again) != fixtures.Pick(e, 2, 2, 2, 1) { // DuckDB sifts at once
+			t.Errorf("these were computed again: %q", again)
+		}
+	})
+}

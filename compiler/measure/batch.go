@@ -52,7 +52,9 @@ func (b *batch) wants() []want {
 
 func (b *batch) allWants() []want {
 	return metrics.Map(b.requests, func(r *Request) want {
-		return want{r, metrics.Map(r.Metric.Aggregates, func(a *metrics.Aggregate) plan.Need { return plan.Need{Aggregate: a, Filter: r.Filter} })}
+		return want{r, metrics.Map(r.Metric.Aggregates, func(a *metrics.Aggregate) plan.Need {
+			return plan.Need{Aggregate: a, Filter: r.Filter, Unexpected: r.ExpectsZero}
+		})}
 	})
 }
 
@@ -154,7 +156,7 @@ func (b *batch) run(ctx context.Context, wants []want, options plan.Options, pur
 			case err != nil:
 				b.isolate(ctx, statement, within(wants, statement.Needs), err)
 			case len(doubtful) > 0:
-				b.run(ctx, within(wants, doubtful), b.plain(), purposeRecheck)
+				b.run(ctx, within(wants, doubtful), options.Wary(), purposeRecheck)
 			}
 		})
 	}

@@ -24,6 +24,8 @@ type Request struct {
 	Metric        *metrics.Metric
 	// Examples asks for an example of any skipped cells, which takes one more scan if there are some.
 	Examples bool
+	// ExpectsZero says that the value is likely to be 0, which may be cheaper to confirm than to compute.
+	ExpectsZero bool
 }
 
 // Measurement answers a Request.

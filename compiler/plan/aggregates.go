@@ -37,6 +37,9 @@ func (b *builder) task(t *task) reader {
 		r.state = oneRow(func(row []metrics.Value) metrics.Tally {
 			return metrics.Tally{Count: count.in(row).Int(), Rows: r.rows(row)}
 		})
+		if t.suspects {
+			r.expectNone(count)
+		}
 	case metrics.Sum:
 		r.state = oneRow(b.sum(args[0], filter).in)
 	case metrics.Min:

@@ -150,8 +150,16 @@ func WantsSize(batch Batch) bool {
 
 // Plain returns the options with nothing in them that rests on a guess.
 func (o Options) Plain() Options {
+	plain := Options{Rules: o.Wary().Rules}
+	plain.Rules[Sift] = false
+	return plain
+}
+
+// Wary returns the options for what must be computed again, as an assumption about it was false.
+func (o Options) Wary() Options {
 	rules := map[string]bool{}
 	maps.Copy(rules, o.Rules)
-	rules[Weigh], rules[Sift], rules[AssumeFinite] = false, false, false
-	return Options{Rules: rules}
+	rules[Weigh], rules[AssumeFinite], rules[AssumeNone] = false, false, false
+	o.Rules = rules
+	return o
 }

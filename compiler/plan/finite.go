@@ -39,7 +39,7 @@ func (b *builder) assumeFinite(t *task) (args []*metrics.Expr, sentinels []func(
 	for _, test := range tests {
 		x := with(test.Args[0], func(x *metrics.Expr) { x.Type.NaN, x.Type.Infinite = false, false })
 		plain.Done[test.Key()], sentinels = metrics.Has(x), append(sentinels, b.sentinel(test.Op, x))
-		plain.Done[test.Args[0].Key()] = x
+		plain.Done[test.Args[0].Key()], b.assumedFinite = x, true
 	}
 	plain.Step = func(e *metrics.Expr) *metrics.Expr {
 		if condition, x := metrics.Kept(e); condition != nil && x.Op == metrics.OpColumn && !x.Type.NaN && condition.Key() == metrics.Has(x).Key() {

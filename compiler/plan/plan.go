@@ -17,6 +17,8 @@ import (
 type Need struct {
 	Aggregate *metrics.Aggregate
 	Filter    *metrics.Expr
+	// Unexpected says that a check wants it to find nothing. That changes its plan, never its value.
+	Unexpected bool
 }
 
 // NeedKey identifies a Need.
@@ -138,9 +140,16 @@ type task struct {
 	args   []*metrics.Expr
 	rules  []string // that changed it
 	sketch bool
+	// suspects says that it counts the rows that would give its aggregate something to count.
+	suspects bool
 }
 
-func (t *task) kind() metrics.AggregateKind { return t.Aggregate.Kind }
+func (t *task) kind() metrics.AggregateKind {
+	if t.suspects {
+		return metrics.Count
+	}
+	return t.Aggregate.Kind
+}
 
 func (t *task) countsCopies() bool {
 	return t.kind() == metrics.Frequencies || t.kind() == metrics.Repeats
@@ -154,6 +163,7 @@ func newPlanner(batch Batch, engine dialects.Capabilities, options Options) *pla
 		if !seen[need.Key()] {
 			seen[need.Key()] = true
 			p.tasks = append(p.tasks, &task{Need: need, args: need.Aggregate.Args})
+			p.countSuspects(p.tasks[len(p.tasks)-1])
 		}
 	}
 	p.rewrite()

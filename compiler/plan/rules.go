@@ -13,6 +13,7 @@ const (
 	Sketch       = "sketch"        // use a sketch where accuracy_error allows one
 	Sift         = "sift"          // group only the rows whose fingerprint repeats
 	AssumeFinite = "assume-finite" // look for NaN and infinity once for each column
+	AssumeNone   = "assume-none"   // show that there is nothing to count, where a check expects that
 	RollUp       = "roll-up"       // segment by several `by` at once, and merge
 	Share        = "share"         // compute a repeated subexpression once
 )
@@ -41,7 +42,7 @@ var rewrites = []rewrite{
 
 // RuleNames lists every rule that Options can force.
 func RuleNames() []string {
-	return append([]string{Weigh, Ride, Sketch, Sift, AssumeFinite, RollUp, Share}, metrics.Map(rewrites, func(r rewrite) string { return r.name })...)
+	return append([]string{Weigh, Ride, Sketch, Sift, AssumeFinite, AssumeNone, RollUp, Share}, metrics.Map(rewrites, func(r rewrite) string { return r.name })...)
 }
 
 func (p *planner) rewrite() {

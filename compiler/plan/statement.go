@@ -24,10 +24,15 @@ type builder struct {
 	outputs  []*metrics.Expr
 	sets     map[string]dialects.Set // that the outputs name
 	index    map[metrics.Key]int
+	// assumedFinite says that some task left out its tests for NaN and infinity.
+	assumedFinite bool
 }
 
 // statements returns a pass as one statement, or as several if it is past the engine's limits.
 func (p *planner) statements(g *pass) (all []*Statement) {
+	if p.screens(g) {
+		return []*Statement{p.screen(g)}
+	}
 	for rest := g.tasks; len(rest) > 0; {
 		b := &builder{planner: p, pass: g, index: map[metrics.Key]int{}, fields: metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}}
 		tasks := compatible(rest)
@@ -44,7 +49,10 @@ func (p *planner) statements(g *pass) (all []*Statement) {
 		if s.cost = p.groupingCost(len(g.keys)); g.keys == nil {
 			s.cost = p.work(tasks)
 		}
-		if slices.ContainsFunc(s.readers, func(r reader) bool { return len(r.sentinels) > 0 }) {
+		if slices.ContainsFunc(tasks, func(t *task) bool { return t.suspects }) {
+			s.Choices = append(s.Choices, suspectsChoice)
+		}
+		if b.assumedFinite {
 			s.Guessed = true
 			s.Choices = append(s.Choices, AssumeFinite+": cheap metrics skip their tests for NaN and infinity, and are computed again if there are any")
 		}

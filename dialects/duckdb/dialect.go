@@ -18,10 +18,11 @@ var dialect = &dialects.Dialect{
 	Name: "DuckDB",
 	// Its sketches have no setting for their error, so exact values serve instead.
 	Capabilities: dialects.Capabilities{
-		MaxAggregates: 5000,
-		NaNIsLargest:  true,
-		Hashes:        []metrics.Hash{metrics.XXH64, metrics.CRC32, metrics.SHA256},
-		Costs:         dialects.Costs{Scan: 1, Aggregate: 1, Key: 5, ExtraKey: 8},
+		ShortFingerprints: true,
+		MaxAggregates:     5000,
+		NaNIsLargest:      true,
+		Hashes:            []metrics.Hash{metrics.XXH64, metrics.CRC32, metrics.SHA256},
+		Costs:             dialects.Costs{Scan: 1, Aggregate: 1, Key: 5, ExtraKey: 8},
 	},
 	Lexicon:   dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
 	Regex:     dialects.RE2,
