@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assay-dq/assay/checks"
+	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/fixtures"
 	"github.com/assay-dq/assay/runner"
 	"github.com/assay-dq/assay/runner/job"
@@ -52,10 +53,13 @@ func TestUnlistedValuesBySegmentAndWithNoRows(t *testing.T) {
 	const unlisted = "unlisted_values(x, domain = ('a'))"
 	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
 		name := e.Load(t, data)
-		res := run(t, jobOf(e, name, checks.Scope{By: []string{"g"}}, unlisted), runner.Options{})
-		wantValues(t, res, values{unlisted + " [g=clean]": "0", unlisted + " [g=dirty]": "2"})
-		wantValues(t, run(t, jobOf(e, name, checks.Scope{Where: "x > 'b'"}, unlisted), runner.Options{}), values{unlisted: "1"})
-		wantValues(t, run(t, jobOf(e, name, checks.Scope{Where: "x > 'z'"}, unlisted), runner.Options{}), values{unlisted: "0"})
+		for _, assumed := range []bool{false, true} {
+			options := runner.Options{Rules: map[string]bool{plan.AssumeNone: assumed}}
+			res := run(t, jobOf(e, name, checks.Scope{By: []string{"g"}}, unlisted), options)
+			wantValues(t, res, values{unlisted + " [g=clean]": "0", unlisted + " [g=dirty]": "2"})
+			wantValues(t, run(t, jobOf(e, name, checks.Scope{Where: "x > 'b'"}, unlisted), options), values{unlisted: "1"})
+			wantValues(t, run(t, jobOf(e, name, checks.Scope{Where: "x > 'z'"}, unlisted), options), values{unlisted: "0"})
+		}
 		wantText(t, problems(run(t, jobOf(e, name, checks.Scope{}, "unlisted_values(lower(x), domain = ('a'))"), runner.Options{})), "lower(x) is computed by Assay")
 	})
 }
