@@ -4,10 +4,16 @@ BENCH ?=
 AIRFLOW_ENV ?= $(or $(TMPDIR),/tmp)/assay-airflow
 AIRFLOW_PYTHON = $(wildcard $(AIRFLOW_ENV)/bin/python)
 
-.PHONY: build test test-airflow airflow lint bench docs
+# `make dist` builds a static, warehouse-only command for each of these, beside the full one.
+PLATFORMS ?= linux_amd64 linux_arm64 darwin_amd64 darwin_arm64 windows_amd64
+
+.PHONY: build dist test test-airflow airflow lint bench docs
 
 build:
 	go build -o bin/assay ./cmd/assay
+
+dist:
+	.ci/dist $(PLATFORMS)
 
 # An engine that cannot be started, or a program that is missing, is left out and named. In CI that is a failure.
 test:
@@ -32,7 +38,7 @@ lint:
 	go vet ./...
 	golangci-lint run
 	CGO_ENABLED=0 go build -o /dev/null ./cmd/assay
-	shellcheck docker/engines .ci/run
+	shellcheck docker/engines .ci/run .ci/dist
 	docker-compose -f docker/compose.yaml config --quiet
 	ruff check .
 	mypy $(if $(AIRFLOW_PYTHON),--python-executable $(AIRFLOW_PYTHON),fixtures)

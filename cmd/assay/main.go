@@ -73,9 +73,12 @@ func (a *app) complain(err error) {
 	a.status = exitBroken
 }
 
+// stamp is set by the linker in a release.
+var stamp string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
+	if info, ok := debug.ReadBuildInfo(); ok && stamp == "" {
 		return info.Main.Version
 	}
-	return "unknown"
+	return stamp
 }
