@@ -120,6 +120,7 @@ type run struct {
 	store *store.Store // nil if there is none
 
 	sources  []*source
+	named    map[string]*source
 	patterns []checks.Pattern
 
 	mu       sync.Mutex

@@ -44,7 +44,9 @@ func (r *run) openSources(ctx context.Context) []*checks.Source {
 	for _, definition := range r.job.Sources {
 		r.sources = append(r.sources, r.expand(ctx, definition)...)
 	}
+	r.named = map[string]*source{}
 	for _, s := range r.sources {
+		r.named[s.Name] = cmp.Or(r.named[s.Name], s)
 		s.open = sync.OnceValue(func() error {
 			err := s.Place.Wrap(r.open(ctx, s))
 			s.mistakes = errors.Join(s.mistakes, err)
@@ -77,6 +79,9 @@ func (r *run) selected(s *source) bool {
 }
 
 func (r *run) source(name string) (*source, error) {
+	if s, exact := r.named[name]; exact {
+		return s, nil
+	}
 	names := metrics.Map(r.sources, func(s *source) string { return s.Name })
 	if found := spelling.Find(name, false, names); len(found) == 1 {
 		return r.sources[found[0]], nil
@@ -88,7 +93,10 @@ var sourceReference = regexp.MustCompile(`\$\{\s*sources\.([^{}]*?)\s*\}`)
 
 // parents lists the sources that one is made from.
 func (r *run) parents(s *source) (parents []*source) {
-	names := append(metrics.Map(sourceReference.FindAllStringSubmatch(s.Query, -1), func(match []string) string { return match[1] }), s.From)
+	names := metrics.Map(sourceReference.FindAllStringSubmatch(s.Query, -1), func(match []string) string { return match[1] })
+	if s.From != "" {
+		names = append(names, s.From)
+	}
 	for _, name := range names {
 		if parent, err := r.source(name); err == nil {
 			parents = append(parents, parent)
@@ -97,10 +105,16 @@ func (r *run) parents(s *source) (parents []*source) {
 	return parents
 }
 
-// cycle returns a way from the end of the path back to its start, or nil.
+// Limits on a source that is made from others. A query repeats the SQL of each that it names, so that can double at each step.
+const (
+	mostGenerations = 100
+	mostNamedSQL    = 1 << 20
+)
+
+// cycle returns a way from the end of the path back to its start, or one that is too long, or nil.
 func (r *run) cycle(path []*source, seen map[*source]bool) []*source {
 	for _, parent := range r.parents(path[len(path)-1]) {
-		if parent == path[0] {
+		if parent == path[0] || len(path) > mostGenerations {
 			return append(path, parent)
 		}
 		if !seen[parent] {
@@ -118,7 +132,9 @@ func (r *run) open(ctx context.Context, s *source) error {
 		return cmp.Or(s.unmatched, s.Validate())
 	}
 	origin := s.Place.At(s.Origins()[0])
-	if cycle := r.cycle([]*source{s}, map[*source]bool{}); cycle != nil {
+	if cycle := r.cycle([]*source{s}, map[*source]bool{}); len(cycle) > mostGenerations+1 {
+		return origin.Errorf("source %s rests on a chain of more than %d others", s.Name, mostGenerations)
+	} else if cycle != nil {
 		return origin.Errorf("source %s %w: %s", s.Name, bind.ErrCycle, strings.Join(metrics.Map(cycle, func(s *source) string { return s.Name }), " → "))
 	}
 	rows, err := r.origin(ctx, s)
@@ -249,6 +265,7 @@ func (r *run) query(s *source) (string, error) {
 	dialect := s.session.Dialect()
 	var definitions []string
 	var parentErr error
+	size := 0
 	guarded, err := syntax.Guard(s.Query, dialect, r.vars, func(name string) (string, error) {
 		parent, err := r.source(name)
 		if err != nil {
@@ -263,7 +280,10 @@ func (r *run) query(s *source) (string, error) {
 		sql, err := parent.rows.SQL()
 		alias := dialect.QuoteName(fmt.Sprint("assay_source_", slices.Index(r.sources, parent)+1))
 		if definition := alias + " AS (\n" + sql + "\n)"; !slices.Contains(definitions, definition) {
-			definitions = append(definitions, definition)
+			definitions, size = append(definitions, definition), size+len(definition)
+		}
+		if size > mostNamedSQL {
+			return "", fmt.Errorf("the sources that this query names come to more than %d MB of SQL; make a view of some", mostNamedSQL>>20)
 		}
 		return alias, err
 	})
