@@ -255,6 +255,8 @@ func (s *Suite) referenced(column *syntax.Node, from *Source) (*bind.Source, err
 	return rows, err
 }
 
+const mostSegmentColumns = 30
+
 func (s *series) bindCall(source *Source, n *syntax.Node, sourceOf func(*syntax.Node) (*bind.Source, error)) error {
 	rows, session, err := source.Open()
 	if err != nil {
@@ -265,6 +267,9 @@ func (s *series) bindCall(source *Source, n *syntax.Node, sourceOf func(*syntax.
 		err = session.Supports(request.Metric)
 	}
 	errs := []error{err}
+	if len(s.scope.By) > mostSegmentColumns {
+		return s.scope.Place.At("by").Errorf("by has %d columns, and may have %d", len(s.scope.By), mostSegmentColumns)
+	}
 	if s.scope.Where != "" {
 		request.Filter, err = rows.Filter(s.scope.Where)
 		errs = append(errs, s.scope.Place.WrapKey("where", err))
