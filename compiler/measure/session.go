@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/assay-dq/assay/compiler/plan"
@@ -79,6 +80,7 @@ type Session struct {
 	config dialects.Config
 	log    *Log
 	slots  chan struct{}
+	cells  atomic.Int64
 	tables sync.Map // from a location to a function that opens it once
 }
 
@@ -130,17 +132,20 @@ func rejected(err error) bool {
 	return ok
 }
 
-// mostRows bounds what one statement may bring into memory.
-const mostRows = 1_000_000
+// mostCells bounds what a session may bring into memory, as the values made of them are kept to the end.
+const mostCells = 3_000_000
 
 // rows runs a query and decodes its result.
 func (s *Session) rows(ctx context.Context, source, purpose string, q *dialects.Query) (rows [][]metrics.Value, err error) {
 	err = s.stream(ctx, source, purpose, q, func(row []metrics.Value) error {
-		if rows = append(rows, row); len(rows) > mostRows {
-			return fmt.Errorf("the result has more than %d rows; ask for fewer segments or top values", mostRows)
+		if rows = append(rows, row); s.cells.Add(int64(len(row))) > mostCells {
+			return fmt.Errorf("the results come to more than %d values; ask for fewer segments, metrics or top values", mostCells)
 		}
 		return nil
 	})
+	if err != nil {
+		s.cells.Add(-int64(len(rows) * len(q.Select)))
+	}
 	return rows, err
 }
 
