@@ -79,6 +79,15 @@ func TestALateCellIsNeverRoundedOrLost(t *testing.T) {
 	wantValues(t, onFiles(t, files, "t.csv", dialects.CSV{}, keys(want)...), want)
 }
 
+func TestOneOddValueLeavesAJSONColumnReadable(t *testing.T) {
+	files := map[string]string{"t.jsonl": `{"x": 1.5, "y": 1, "z": null}` + "\n" + `{"x": "n/a", "y": {"a": 1}}` + "\n" + `{"x": "2", "y": null}` + "\n" + `{"x": null}`}
+	want := values{
+		"sum(x)": "3.5", "casted_number(x)": "2", "null_values(x)": "1", "count_if(x = 'n/a')": "1",
+		"schema_matches(y = 'json')": "true", "null_values(y)": "2", "null_values(z)": "4", "max(z)": "null",
+	}
+	wantValues(t, onFiles(t, files, "t.jsonl", dialects.CSV{}, keys(want)...), want)
+}
+
 func TestCSVOptions(t *testing.T) {
 	files := map[string]string{"t.txt": "note\nK\xf6ln|1,50\nNA|2,25\n"}
 	options := dialects.CSV{Delimiter: "|", Encoding: "latin-1", Header: new(false), Skip: new(1), Nulls: []string{"NA"}, Decimal: ",", Types: map[string]string{"column1": "decimal(5,2)"}}

@@ -112,9 +112,39 @@ func (c *conn) json(ctx context.Context, files []string) (*dialects.Table, error
 	if err != nil {
 		return nil, err
 	}
-	columns := metrics.Map(detected.Schema, func(c metrics.Column) string { return dialect.QuoteText(c.Name) + ": " + dialect.QuoteText(c.Native) })
-	detected.From = "read_json(" + fileList(files) + ", columns = {" + strings.Join(columns, ", ") + "})"
+	detected.From = readJSON(files, detected.Schema)
+	if err := c.untangle(ctx, detected); err != nil {
+		return nil, err
+	}
+	detected.From = readJSON(files, detected.Schema)
 	return detected, nil
+}
+
+func readJSON(files []string, schema metrics.Schema) string {
+	columns := metrics.Map(schema, func(c metrics.Column) string { return dialect.QuoteText(c.Name) + ": " + dialect.QuoteText(c.Native) })
+	return "read_json(" + fileList(files) + ", columns = {" + strings.Join(columns, ", ") + "})"
+}
+
+// untangle makes text of each column that mixes plain values, such as numbers and "n/a", as it would be in a CSV file.
+func (c *conn) untangle(ctx context.Context, table *dialects.Table) error {
+	var mixed []*metrics.Column
+	for i := range table.Schema {
+		if table.Schema[i].Type.Kind == metrics.JSON {
+			mixed = append(mixed, &table.Schema[i])
+		}
+	}
+	if mixed == nil {
+		return nil
+	}
+	nested, err := dialects.Texts(ctx, c, "SELECT "+strings.Join(metrics.Map(mixed, func(m *metrics.Column) string {
+		return "count_if(json_type(" + dialect.QuoteName(m.Name) + ") IN ('OBJECT', 'ARRAY')) > 0"
+	}), ", ")+" FROM "+table.From)
+	for i, m := range mixed {
+		if err == nil && nested[0][i] != "true" {
+			*m = column(m.Name, "VARCHAR")
+		}
+	}
+	return err
 }
 
 var renamed = regexp.MustCompile(`^(.+)_\d+$`)
