@@ -20,8 +20,9 @@ type URL struct {
 
 var (
 	urlShape    = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+]*)://(?:([^/?#]*)@)?([^?#]*)(?:\?([^#]*))?$`)
-	errBadURL   = errors.New("the URL is malformed; it should look like scheme://user:password@host:port/database, with # / ? % in a password written as %23 %2F %3F %25")
+	errBadURL   = errors.New("the URL is malformed; it should look like scheme://user:password@host:port/database, with # / ? % @ in a password or an option written as %23 %2F %3F %25 %40")
 	strayAtSign = regexp.MustCompile(`(?:^|&)[^=&]*@`)
+	plainHosts  = regexp.MustCompile(`^(?:(?:[\w.%-]*|\[[^\]]*\])(?::\d+)?,?)*(?:/|$)`)
 )
 
 // SecretName matches the names of options and variables whose values must not be shown or stored.
@@ -31,8 +32,7 @@ var SecretName = regexp.MustCompile(`(?i)passw|pass$|pwd|secret|token|credential
 // replaces the URL's own. It is apart from url.Parse, which refuses a list of hosts.
 func ParseURL(text, password string) (URL, error) {
 	parts := urlShape.FindStringSubmatch(strings.TrimSpace(text))
-	// An @ after the host means that a character in the password has ended the host early.
-	if parts == nil || (strings.Contains(parts[3], "@") && !strings.HasPrefix(parts[3], "/")) || strayAtSign.MatchString(parts[4]) {
+	if parts == nil || passwordRunsOn(parts[2], parts[3], parts[4]) {
 		return URL{}, errBadURL
 	}
 	u := URL{Scheme: strings.ToLower(parts[1]), Address: parts[3]}
@@ -49,6 +49,14 @@ func ParseURL(text, password string) (URL, error) {
 		u.User = url.User(user)
 	}
 	return u, nil
+}
+
+// passwordRunsOn reports whether an @ after the host could be the end of a password, in which a / or ? has ended the host early.
+func passwordRunsOn(user, address, query string) bool {
+	if strings.Contains(address, "@") && !strings.HasPrefix(address, "/") || strayAtSign.MatchString(query) {
+		return true
+	}
+	return strings.Contains(user, ":") && strings.Contains(address+query, "@") || strings.Contains(query, "@") && !plainHosts.MatchString(address)
 }
 
 // String prints the URL without its password and options.
