@@ -29,7 +29,11 @@ func Guard(text string, d *dialects.Dialect, vars Variables, source func(name st
 	}
 	g := &guard{rest: text, dialect: d, vars: vars, source: source}
 	for g.rest != "" {
-		if err := g.next(); err != nil {
+		err := g.next()
+		if err == nil && g.out.Len() > MaxLength {
+			err = errTooLong
+		}
+		if err != nil {
 			return Guarded{}, fmt.Errorf("%w (line %d of the SQL)", err, strings.Count(text[:len(text)-len(g.rest)], "\n")+1)
 		}
 	}

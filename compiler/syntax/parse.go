@@ -58,6 +58,7 @@ type parser struct {
 	text   string
 	tokens []token
 	err    error
+	size   int // of the tree so far, as it prints
 }
 
 func (p *parser) index(placeholder sqlparser.ColIdent) int {
@@ -70,9 +71,11 @@ func (p *parser) operator(name string, args ...sqlparser.Expr) *Node {
 }
 
 func (p *parser) node(expr sqlparser.Expr) *Node {
-	switch e := expr.(type) {
+	switch p.size++; e := expr.(type) {
 	case *sqlparser.ColName:
-		return p.tokens[p.index(e.Name)].operand
+		operand := p.tokens[p.index(e.Name)].operand
+		p.size += operand.size()
+		return operand
 	case *sqlparser.NullVal:
 		return &Node{}
 	case sqlparser.BoolVal:
@@ -122,7 +125,11 @@ func (p *parser) conditional(e *sqlparser.CaseExpr) *Node {
 	n := p.operator("case")
 	var subject *Node
 	if e.Expr != nil {
+		before := p.size
 		subject = p.node(e.Expr)
+		if p.size += (p.size - before) * (len(e.Whens) - 1); p.size > MaxLength {
+			p.size, p.err = 0, fmt.Errorf("with the subject of each case in all its branches, the expression is longer than %d MB", MaxLength>>20)
+		}
 	}
 	for _, when := range e.Whens {
 		condition := p.node(when.Cond)

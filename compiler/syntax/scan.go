@@ -16,8 +16,11 @@ const (
 	MaxLength  = 4 << 20
 	MaxNesting = 64
 	// MaxOperators leaves out the commas of lists, so it does not limit a domain.
-	MaxOperators = 5000
+	MaxOperators  = 5000
+	longestNumber = 1000
 )
+
+var errTooLong = fmt.Errorf("with its variables filled in, it is longer than %d MB", MaxLength>>20)
 
 // token is a symbol or keyword for the parser, or else an operand that the parser never sees.
 type token struct {
@@ -54,6 +57,7 @@ type scanner struct {
 	// wantsOperand says that the last token did not end an operand.
 	wantsOperand     bool
 	depth, operators int
+	size             int // of the operands, with their variables filled in
 }
 
 func scan(text string, vars Variables) ([]token, error) {
@@ -116,6 +120,9 @@ func (s *scanner) next() error {
 	}
 	if !s.wantsOperand {
 		return unexpected(s.text, start, s.at, "; an operator or a comma is missing before it")
+	}
+	if s.size += operand.size(); s.size > MaxLength {
+		return errTooLong
 	}
 	if written := s.text[start:s.at]; operand.Kind == Literal && strings.Contains(written, "${") {
 		operand.Text = written
@@ -205,6 +212,9 @@ func (s *scanner) operand() (*Node, error) {
 
 func numberNode(text string) (*Node, error) {
 	const mostExactDigits = 38
+	if len(text) > longestNumber {
+		return nil, fmt.Errorf("%.40s… has more than %d digits", text, longestNumber)
+	}
 	value, ok := metrics.NumberValue(text)
 	if !ok {
 		return nil, fmt.Errorf("%.40s is too large for a number", text)

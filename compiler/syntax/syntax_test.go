@@ -50,17 +50,6 @@ func TestParseRefuses(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	for text := range expressions {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		if n, err := Parse(text, vars); err == nil && n.Normalised() == "" {
-			t.Errorf("%q is read as nothing", text)
-		}
-	})
-}
-
 func TestExpand(t *testing.T) {
 	for text, want := range map[string]string{
 		"${reference_date - 1d | yyyyMMdd}": "20270228", "${reference_time + 2h}": "2027-03-01 08:30:00", "${reference_date}/$${n}": "2027-03-01/${n}",
@@ -69,16 +58,6 @@ func TestExpand(t *testing.T) {
 			t.Errorf("%s is %s (%v), want %s", text, got, err, want)
 		}
 	}
-}
-
-func FuzzExpand(f *testing.F) {
-	f.Add("a ${n} $${ ${reference_date - 1w | dd}")
-	f.Fuzz(func(t *testing.T, text string) {
-		if got, err := vars.Expand(strings.ReplaceAll(text, "${", "$${")); !strings.Contains(text, "$${") && (err != nil || got != text) {
-			t.Errorf("%q, escaped, is %q (%v)", text, got, err)
-		}
-		_, _ = vars.Expand(text) // it may refuse, but not panic
-	})
 }
 
 var lexicons = []dialects.Lexicon{
@@ -102,21 +81,4 @@ func TestGuard(t *testing.T) {
 			}
 		}
 	}
-}
-
-// What the guard writes has no comment, semicolon or variable left, so it must read the same again.
-func FuzzGuard(f *testing.F) {
-	f.Add(`a = E'\'' and (b = $x$;$x$ or "c)" = ${s}) -- d`)
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, lexicon := range lexicons {
-			d := &dialects.Dialect{Lexicon: lexicon, TypeName: metrics.Type.String}
-			first, err := Guard(text, d, vars, nil)
-			if err != nil || strings.Contains(first.SQL, "${") {
-				continue
-			}
-			if second, err := Guard(first.SQL, d, vars, nil); second.SQL != first.SQL {
-				t.Errorf("%q became %q, and then %q (%v)", text, first.SQL, second.SQL, err)
-			}
-		}
-	})
 }

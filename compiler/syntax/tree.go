@@ -41,6 +41,14 @@ type Node struct {
 	Bracketed bool
 }
 
+// size is about the length of a name or a literal.
+func (n *Node) size() int {
+	if n.Kind == Literal {
+		return len(n.Value.String())
+	}
+	return len(n.Name)
+}
+
 // IsOperator reports whether the node applies that operator.
 func (n *Node) IsOperator(operator string) bool { return n.Kind == Operator && n.Name == operator }
 

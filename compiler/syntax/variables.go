@@ -125,7 +125,9 @@ func (v Variables) ExpandWith(text string, escape func(before, value string) str
 			if err != nil {
 				return "", err
 			}
-			out.WriteString(escape(out.String(), value.String()))
+			if out.WriteString(escape(out.String(), value.String())); out.Len() > MaxLength {
+				return "", errTooLong
+			}
 		}
 		text = text[at+size:]
 	}

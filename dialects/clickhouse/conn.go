@@ -222,5 +222,8 @@ func classify(err error) error {
 	if slices.Contains(interruptions, code) {
 		return errors.New(message)
 	}
+	if strings.Contains(message, "Max query size exceeded") {
+		message = "the statement is longer than max_query_size, which a readonly=1 user cannot raise; raise it in the user's profile, or use readonly=2"
+	}
 	return &dialects.Rejection{Message: message}
 }

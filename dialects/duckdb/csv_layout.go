@@ -39,7 +39,10 @@ func (r record) filled() int {
 	return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return strings.TrimSpace(cell) == "" }))
 }
 
-const headSize = 256 << 10
+const (
+	headSize    = 256 << 10
+	mostColumns = 5000 // DuckDB takes about 200 kB of memory for each
+)
 
 // head returns the first whole lines of a file.
 func head(path, encoding string) (string, error) {
@@ -144,6 +147,9 @@ func detectLayout(path string, options dialects.CSV) (layout, error) {
 		titles = titleRecords(all)
 	}
 	first := all[titles]
+	if len(first.cells) > mostColumns {
+		return l, fmt.Errorf("%s:%d: the row has more than %d cells, the most that Assay reads", path, l.skip+first.line, mostColumns)
+	}
 	if titles > 0 && slices.ContainsFunc(first.cells, isValue) {
 		return l, fmt.Errorf("%s:%d: the row has more cells than those above it, but does not look like a header; set csv.skip or csv.delimiter", path, first.line)
 	}

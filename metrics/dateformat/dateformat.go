@@ -55,6 +55,8 @@ var symbols = map[string]part{
 	"Z": {letter: Offset, width: 5}, "XXX": {letter: Offset},
 }
 
+const longestPattern = 200
+
 // Parse reads a pattern.
 func Parse(pattern string) (Format, error) {
 	if pattern == "" {
@@ -63,6 +65,12 @@ func Parse(pattern string) (Format, error) {
 		return f, err
 	}
 	var f Format
+	if len(pattern) > longestPattern {
+		return f, fmt.Errorf("date format '%.40s…' is longer than %d bytes", pattern, longestPattern)
+	}
+	if !utf8.ValidString(pattern) {
+		return f, fmt.Errorf("date format %q is not UTF-8", pattern)
+	}
 	for rest := pattern; rest != ""; {
 		p, size, err := nextPart(rest)
 		if err == nil && p.letter != 0 && f.Has(p.letter) {
@@ -95,8 +103,6 @@ func nextPart(s string) (p part, size int, err error) {
 		return literal(strings.ReplaceAll(quoted[1:len(quoted)-1], "''", "'")), len(quoted), nil
 	case r == '%':
 		return p, 0, errors.New("formats are Java patterns, such as yyyy-MM-dd HH:mm:ss, not strftime ones")
-	case r == utf8.RuneError:
-		return p, 0, errors.New("it is not valid text")
 	case (r < 'a' || r > 'z') && (r < 'A' || r > 'Z'):
 		return literal(s[:size]), size, nil
 	}

@@ -26,12 +26,12 @@ func TestThePatternIsTheCalendar(t *testing.T) {
 }
 
 func FuzzFormat(f *testing.F) {
-	for _, format := range []string{"", "yyyyMMddHHmmss", "d MMM yy 'at' H:mm:ss.SSS XXX", "dd.MM.yyyy"} {
+	for _, format := range []string{"", "yyyyMMddHHmmss", "d MMM yy 'at' H:mm:ss.SSS XXX", "dd.MM.yyyy", "Z'\xc9'"} {
 		f.Add(format, "20090131235959")
 	}
 	f.Fuzz(func(t *testing.T, pattern, text string) {
 		format, err := Parse(pattern)
-		if err != nil || len(pattern) > 200 {
+		if err != nil {
 			return
 		}
 		shape := regexp.MustCompile(format.Pattern())

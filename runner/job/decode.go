@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/assay-dq/assay/checks"
@@ -31,7 +32,12 @@ type field struct {
 	least, most            int64
 }
 
+var knownFields sync.Map // by type
+
 func fieldsOf(t reflect.Type) (fields []field) {
+	if known, ok := knownFields.Load(t); ok {
+		return known.([]field)
+	}
 	for _, f := range reflect.VisibleFields(t) {
 		if tag := strings.Split(f.Tag.Get("toml"), ","); tag[0] != "" {
 			described := field{
@@ -42,6 +48,7 @@ func fieldsOf(t reflect.Type) (fields []field) {
 			fields = append(fields, described)
 		}
 	}
+	knownFields.Store(t, fields)
 	return fields
 }
 

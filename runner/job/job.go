@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -98,17 +99,16 @@ type Column struct {
 	Place checks.Place
 }
 
-// Defaults and limits.
+// Defaults.
 const (
 	DefaultMaxSegments = 10_000
 	DefaultMaxQueries  = 4
 	DefaultSamples     = 5
 	DefaultStore       = ".assay/results.db"
 	NoStore            = "none"
-	MaxFileSize        = 16 << 20
 )
 
-// Load reads a job file. It fails only if the file is not TOML: see Job.Mistakes.
+// Load reads a job file. It fails only if the file is not TOML, or is past a limit: see Job.Mistakes.
 func Load(path string) (*Job, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -116,10 +116,13 @@ func Load(path string) (*Job, error) {
 		return nil, fmt.Errorf("there is no job file %s", path)
 	case err == nil && info.IsDir():
 		return nil, fmt.Errorf("%s is a folder; name a job file, such as %s", path, filepath.Join(path, "job.toml"))
-	case err == nil && info.Size() > MaxFileSize:
-		return nil, fmt.Errorf("%s is larger than a job file may be, %d MB", path, MaxFileSize>>20)
 	}
-	text, err := os.ReadFile(path)
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxFileSize+1)) // a pipe has no size
 	if err != nil {
 		return nil, err
 	}
@@ -128,16 +131,26 @@ func Load(path string) (*Job, error) {
 
 // Parse reads a job from text, as if from a file at that path.
 func Parse(path, text string) (*Job, error) {
+	if len(text) > MaxFileSize {
+		return nil, tooLarge(path)
+	}
 	text = strings.TrimPrefix(text, "\ufeff")
+	spots, tooDeep := locate(text)
+	if tooDeep > 0 {
+		return nil, checks.Place{File: path, Line: tooDeep}.Errorf("tables and lists are nested more than %d deep", maxDepth)
+	}
 	var tree map[string]any
 	if _, err := toml.Decode(text, &tree); err != nil {
 		return nil, syntaxError(path, err)
 	}
 	j := &Job{Dir: filepath.Dir(path)}
 	d := decoder{file: path}
-	d.decode(tree, reflect.ValueOf(j).Elem(), locate(text), field{name: "the job"})
+	d.decode(tree, reflect.ValueOf(j).Elem(), spots, field{name: "the job"})
 	j.ID = cmp.Or(j.ID, strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)))
 	j.Mistakes = errors.Join(d.mistakes...)
+	if err := j.checkSize(); err != nil {
+		return nil, err
+	}
 	return j, nil
 }
 

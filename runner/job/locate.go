@@ -9,6 +9,7 @@ import (
 // spot is where a key or an item is in the file. The TOML library keeps that to itself.
 type spot struct {
 	line, offset int
+	depth        int
 	keys         map[string]*spot
 	items        []*spot
 }
@@ -28,13 +29,24 @@ func (s *spot) item(i int) *spot {
 	return &spot{line: s.line, offset: s.offset}
 }
 
-var tomlToken = regexp.MustCompile(`(?s)"""(?:[^\\]|\\.)*?"{3,5}|'''.*?'{3,5}|"(?:[^"\\]|\\.)*"|'[^']*'|#[^\n]*|[\w-]+|[^ \t\r]`)
+// A quote that is not closed takes the rest, so that no text is scanned twice.
+var tomlToken = regexp.MustCompile(`(?s)"""(?:[^\\]|\\.?)*?(?:"{3,5}|$)|'''.*?(?:'{3,5}|$)|"(?:[^"\\]|\\.)*"?|'[^']*'?|#[^\n]*|[\w-]+|[^ \t\r]`)
 
-// locator walks the tokens of a document that is known to be valid.
+// locator walks the tokens of a document. Its spots are right as far as that is valid.
 type locator struct {
 	text  string
 	token string
 	here  spot
+	// tooDeep is the line on which nesting passed its limit, or 0.
+	tooDeep int
+}
+
+// child makes a spot here, inside another. Past the limit it ends the walk.
+func (l *locator) child(parent *spot) *spot {
+	if parent.depth >= maxDepth && l.tooDeep == 0 {
+		l.tooDeep, l.text, l.token = l.here.line, l.text[:l.here.offset], ""
+	}
+	return &spot{line: l.here.line, offset: l.here.offset, depth: parent.depth + 1}
 }
 
 func (l *locator) advance() {
@@ -53,7 +65,7 @@ func (l *locator) skipBlank() {
 	}
 }
 
-func locate(text string) *spot {
+func locate(text string) (root *spot, tooDeep int) {
 	l, root := &locator{text: text, here: spot{line: 1}}, &spot{}
 	l.advance()
 	for table := root; l.token != ""; l.skipBlank() {
@@ -63,7 +75,7 @@ func locate(text string) *spot {
 			l.pair(table)
 		}
 	}
-	return root
+	return root, l.tooDeep
 }
 
 func (l *locator) header(root *spot) *spot {
@@ -74,7 +86,7 @@ func (l *locator) header(root *spot) *spot {
 	}
 	table := l.path(root)
 	if isList {
-		table.items = append(table.items, new(l.here))
+		table.items = append(table.items, l.child(table))
 		table = table.items[len(table.items)-1]
 	}
 	for l.token == "]" {
@@ -94,7 +106,7 @@ func (l *locator) path(at *spot) *spot {
 			at.keys = map[string]*spot{}
 		}
 		if at.keys[name] == nil {
-			at.keys[name] = new(l.here)
+			at.keys[name] = l.child(at)
 		}
 		at = at.keys[name]
 		if l.advance(); l.token != "." {
@@ -124,7 +136,7 @@ func (l *locator) value(at *spot) {
 		if closer == "}" {
 			l.pair(at)
 		} else {
-			at.items = append(at.items, new(l.here))
+			at.items = append(at.items, l.child(at))
 			l.value(at.items[len(at.items)-1])
 		}
 	}
