@@ -89,6 +89,8 @@ type Table struct {
 	PrimaryKey func(context.Context) ([]string, error)
 	// Unmerged, if set, is the same table with the outdated versions of rows that a plain SELECT still shows.
 	Unmerged *Table
+	// Nulls, for a CSV file, are the texts that it reads as missing.
+	Nulls []string
 	// Notes tell the user how it was read, where that might surprise.
 	Notes []string
 }

@@ -64,13 +64,15 @@ func genericRules() map[metrics.Op]Rule {
 		metrics.OpIsDigits: Template("ltrim({0}, '0123456789') = '' AND length({0}) BETWEEN 1 AND 300"),
 		metrics.OpLower:    Template("lower({0})"), metrics.OpUpper: Template("upper({0})"),
 		metrics.OpUpperASCII: OnBytes("upper({0})", "translate({0}, 'abcdefghijklmnopqrstuvwxyz', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ')"),
-		metrics.OpTrimLeft:   Template("ltrim({0}, {text})"),
-		metrics.OpTrimRight:  Template("rtrim({0}, {text})"),
-		metrics.OpSubstring:  Template("substr({0}, {1}, {2})"),
-		metrics.OpConcat:     Variadic("", " || ", ""),
-		metrics.OpSplitPart:  Template("split_part({0}, {text}, {n})"),
-		metrics.OpLike:       like,
-		metrics.OpExtract:    Template("regexp_extract({0}, {regex}, 1)"),
+		metrics.OpShape: Template("translate({0}, '0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ', '" +
+			strings.Repeat("9", 10) + strings.Repeat("a", 26) + strings.Repeat("A", 26) + "')"),
+		metrics.OpTrimLeft:  Template("ltrim({0}, {text})"),
+		metrics.OpTrimRight: Template("rtrim({0}, {text})"),
+		metrics.OpSubstring: Template("substr({0}, {1}, {2})"),
+		metrics.OpConcat:    Variadic("", " || ", ""),
+		metrics.OpSplitPart: Template("split_part({0}, {text}, {n})"),
+		metrics.OpLike:      like,
+		metrics.OpExtract:   Template("regexp_extract({0}, {regex}, 1)"),
 
 		metrics.OpIsDate: func(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
 			format, _ := dateformat.Parse(e.Text) // checked when it was bound
@@ -86,6 +88,7 @@ func genericRules() map[metrics.Op]Rule {
 		metrics.OpSum:           Aggregation("sum"), metrics.OpMin: Aggregation("min"), metrics.OpMax: Aggregation("max"),
 		metrics.OpVariance: Aggregation("var_pop"), metrics.OpCovariance: Aggregation("covar_pop"),
 		metrics.OpRowNumber: Template("row_number()"),
+		metrics.OpRank:      Template("rank()"),
 		metrics.OpOver:      window,
 	}
 }

@@ -23,6 +23,8 @@ type Query struct {
 	Limit            int // 0 for none
 	// Sets are the subqueries that its expressions name, in an OpAmong or an OpScalar.
 	Sets map[string]Set
+	// Fenced hides how the outputs are computed. An engine may otherwise expect as many groups of them as of their columns.
+	Fenced bool
 	// Repeat writes all but the largest expressions out at each use, in this query and those below it.
 	Repeat bool
 
@@ -125,6 +127,9 @@ func (s *statement) lower(q *Query) *sqltree.Select {
 		l.sets[name] = s.set(q.Sets[name])
 	}
 	sel := &sqltree.Select{Limit: q.Limit}
+	if q.Fenced {
+		sel.Suffix = s.dialect.Fence
+	}
 	used, places := []*metrics.Expr{q.Where}, []*sqltree.Expr{}
 	for i, output := range q.Select {
 		item := sqltree.Item{Expr: l.Lower(output.Expr), Alias: s.prefix + output.Name}

@@ -21,8 +21,17 @@ const (
 	Quantile       // Estimate of quantile Param, with at most that rank Error
 	MedianDistance // Estimate of the median distance from the median
 	Orphans        // Tally, up to Count, of the rows where a condition with an OpUnmatched is true
-	Top            // Value, the Param most frequent values
+
+	// These are lists, each a Value of at most Param entries.
+	Top       // the most frequent values, with ties in the order of their texts
+	Commonest // the same, with ties in their own order
+	Lowest
+	Highest
+	Histogram // bins of one width, from the minimum to the maximum
 )
+
+// Lists reports whether the aggregate is a list of values with their counts.
+func (k AggregateKind) Lists() bool { return k >= Top }
 
 // Aggregate is one computation over the rows of a source.
 type Aggregate struct {
@@ -134,6 +143,9 @@ func Total(numbers []Value) (total Value) {
 	}
 	return total
 }
+
+// Quotient is a ÷ b, and has no value when b is 0.
+func Quotient(a, b Value) Value { return calculate(OpDiv, a, b) }
 
 // Difference is a − b: exact for exact numbers, in days for dates, in seconds for timestamps, and otherwise missing.
 func Difference(a, b Value) Value {

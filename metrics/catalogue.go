@@ -59,6 +59,7 @@ var Catalogue = []Section{
 	{"Text", textMetrics},
 	{"Numbers", numberMetrics},
 	{"Distribution", distributionMetrics},
+	{"Lists of values", listMetrics},
 	{"Two or more columns", pairMetrics},
 	{"Between sources", referenceMetrics},
 	{"Dates and times", timeMetrics},

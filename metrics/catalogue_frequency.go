@@ -77,25 +77,7 @@ var frequencyMetrics = []*Definition{
 		Example: "approximate_sequence_completeness(trip_id) > 0.95",
 		build:   func(c *call) formula { return sequenceCompleteness(c, c.value(distinctAccuracy.Name).Float()) },
 	},
-	{
-		Name: "top_n", takes: oneColumn, Params: []Param{wholeParam("n", 1, 10_000).orElse(IntValue(10))},
-		Summary: "The most frequent values as text, each with its count and its share of present cells. Ties are in text order.",
-		Example: "top_n(vendor, n = 3)",
-		reads: func(_ *call, in Input) (*Expr, error) {
-			text, err := AsText(in.Expr)
-			if in.Expr.Type.Scale == AnyScale { // 1.5 and 1.50 are one number, but two texts
-				return text, err
-			}
-			return in.Expr, err
-		},
-		build: func(c *call) formula {
-			return formula{Type{Kind: Ranking}, need[Value](c, Aggregate{Kind: Top, Args: c.cells, Param: c.value("n")}).In}
-		},
-	},
 }
-
-// TopValue returns the value of top_n.
-func TopValue(entries []Frequent) Value { return Value{Ranking, entries} }
 
 func copies(kind AggregateKind, part func(Copies) int64) func(*call) formula {
 	return func(c *call) formula {

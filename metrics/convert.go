@@ -23,6 +23,13 @@ func Finite(x *Expr) *Expr {
 	return Apply(OpCase, t, Apply(OpIsFinite, BooleanType, x), x)
 }
 
+// KnownFinite is x, for rows in which it is known to be neither NaN nor infinite.
+func KnownFinite(x *Expr) *Expr {
+	finite := *x
+	finite.Type.NaN, finite.Type.Infinite = false, false
+	return New(finite)
+}
+
 // WithNaN undoes Present, for an operation that deals with NaN itself.
 func WithNaN(x *Expr) *Expr {
 	if condition, inner := Kept(x); condition != nil && condition.Op == OpNotNaN && condition.Args[0].key == inner.key {

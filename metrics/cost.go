@@ -7,7 +7,7 @@ var costs = map[Op]int{
 	OpRaw: 10, OpSealed: 10,
 	OpSqrt: 2, OpPower: 6, OpLn: 4, OpLog10: 4, OpExp: 4, OpRound: 4,
 	OpText: 15, OpNumber: 30, OpIsNumber: 20, OpIsDigits: 5, OpLength: 3,
-	OpLower: 10, OpUpper: 10, OpUpperASCII: 6, OpTrimLeft: 6, OpTrimRight: 6,
+	OpLower: 10, OpUpper: 10, OpUpperASCII: 6, OpShape: 40, OpTrimLeft: 6, OpTrimRight: 6,
 	OpSubstring: 6, OpConcat: 8, OpSplitPart: 10, OpLike: 5, OpMatch: 30, OpExtract: 60, OpEditDistance: 40,
 	OpIsDate: 40, OpISODate: 15, OpFromZone: 20, OpToZone: 20, OpTruncateTime: 10, OpFingerprint: 20, OpDigest: 200, OpOwnText: 30,
 }

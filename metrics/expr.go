@@ -62,6 +62,7 @@ const (
 	OpLower
 	OpUpper
 	OpUpperASCII
+	OpShape     // each of A–Z as A, of a–z as a, and of 0–9 as 9
 	OpTrimLeft  // of the characters in Text
 	OpTrimRight // of the characters in Text
 	OpSubstring // from a position of 1 or more, for a length of 0 or more
@@ -103,6 +104,7 @@ const (
 	OpSketchDistinct
 	OpSketchQuantile
 	OpRowNumber
+	OpRank // one more than the rows before this one's peers
 	OpOver // the aggregate Args[0] over a window: N ordering keys, then the partition's
 )
 

@@ -96,6 +96,7 @@ var Functions = []*Function{
 	ofText("lower", "Text in lower case, one character for one.", func(x *Expr) *Expr { return textOp(OpLower, x, "", 0) }),
 	ofText("upper", "Text in upper case, one character for one, so ß stays.", func(x *Expr) *Expr { return textOp(OpUpper, x, "", 0) }),
 	ofText("trim", "Text without spaces at its ends.", trim),
+	ofText("shape", "Text with each of A–Z as A, of a–z as a and of 0–9 as 9, so that 'NY-107' is 'AA-999'.", func(x *Expr) *Expr { return textOp(OpShape, x, "", 0) }),
 	ofText("length", "Code points in the text.", Length),
 	{
 		Name: "substring", Args: "x, start, [length]", least: 2, most: 3, RowsOnly: true,

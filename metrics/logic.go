@@ -73,7 +73,7 @@ func If(condition, a, b *Expr) *Expr {
 func Has(x *Expr) *Expr {
 	x = Present(x)
 	switch x.Op {
-	case OpText, OpLength, OpCast, OpKey, OpISODate, OpFromZone, OpUpperASCII:
+	case OpText, OpLength, OpCast, OpKey, OpISODate, OpFromZone, OpUpperASCII, OpShape:
 		return Has(x.Args[0])
 	case OpNumber:
 		return Apply(OpIsNumber, BooleanType, x.Args[0])

@@ -33,6 +33,26 @@ func splitPart(x *Expr, separator string, n int) *Expr { return textOp(OpSplitPa
 
 func trim(x *Expr) *Expr { return textOp(OpTrimLeft, textOp(OpTrimRight, x, " ", 0), " ", 0) }
 
+var shapeOfByte = func() (shapes [256]byte) {
+	for b := range shapes {
+		shapes[b] = byte(b)
+	}
+	for shape, span := range map[byte]string{'A': "AZ", 'a': "az", '9': "09"} {
+		for b := span[0]; b <= span[1]; b++ {
+			shapes[b] = shape
+		}
+	}
+	return shapes
+}()
+
+// AppendShape appends the OpShape of a text.
+func AppendShape(shape []byte, text string) []byte {
+	for i := range len(text) {
+		shape = append(shape, shapeOfByte[text[i]])
+	}
+	return shape
+}
+
 // Match is true where the regular expression is found in the text x.
 func Match(x *Expr, pattern string) *Expr {
 	return New(Expr{Op: OpMatch, Type: BooleanType, Args: []*Expr{x}, Text: pattern})

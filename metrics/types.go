@@ -31,6 +31,9 @@ var kindNames = [...]string{
 
 func (k Kind) String() string { return kindNames[k] }
 
+// MarshalText writes its name.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
 // Exact reports whether values of this kind are numbers that keep all their digits.
 func (k Kind) Exact() bool { return k == Integer || k == Decimal }
 

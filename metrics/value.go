@@ -19,11 +19,13 @@ type Value struct {
 	data any // *apd.Decimal, float64, string, bool, time.Time or []Frequent
 }
 
-// Frequent is one entry of top_n.
+// Frequent is one entry of a list, such as top_n.
 type Frequent struct {
 	Value string  `json:"value"`
 	Count int64   `json:"count"`
 	Share float64 `json:"share"`
+	// Cell is the value in its own type, until it is stored.
+	Cell Value `json:"-"`
 }
 
 // exactly has no precision limit, so sums and products never round.

@@ -156,11 +156,7 @@ func (r *run) execute(ctx context.Context, mistakes error, act func(*checks.Suit
 	} else {
 		mistakes = act(suite)
 	}
-	r.finish(mistakes)
-	if mistakes != nil {
-		return errors.Join(metrics.Map(r.result.Errors, errors.New)...)
-	}
-	return nil
+	return r.finish(mistakes)
 }
 
 func (r *run) checkOnly() error {
@@ -177,8 +173,9 @@ func asQuery(sent measure.Sent) result.Query {
 	return result.Query{Source: sent.Source, Purpose: sent.Purpose, SQL: sent.SQL, Seconds: sent.Elapsed.Seconds()}
 }
 
-// finish adds what the sources have to say, and the statements that were sent.
-func (r *run) finish(mistakes error) {
+// finish adds what the sources have to say, and the statements that were sent. Given mistakes, it returns all that there are.
+func (r *run) finish(mistakes error) error {
+	failed := mistakes != nil
 	notes := slices.Clone(r.job.Notes)
 	for _, s := range r.sources {
 		mistakes = errors.Join(mistakes, s.mistakes)
@@ -190,5 +187,8 @@ func (r *run) finish(mistakes error) {
 	r.result.AddErrors(checks.Problems(mistakes)...)
 	r.result.Queries = append(metrics.Map(r.log.Sent(), asQuery), r.result.Queries...)
 	r.result.Seconds = time.Since(r.start).Seconds()
-	r.result.Conclude()
+	if r.result.Conclude(); failed {
+		return errors.Join(metrics.Map(r.result.Errors, errors.New)...)
+	}
+	return nil
 }

@@ -46,17 +46,28 @@ func (d *differ) rowsIn(s *side, buckets []bucket) plan.Rows {
 	return plan.Rows{Table: s.rows.Table, Where: metrics.And(s.rows.Where, wanted), Columns: s.cells}
 }
 
+// size is about how many rows a side has.
+func (s *side) size(ctx context.Context) (int64, error) {
+	const guess = 1 << 20
+	switch storage := s.session.Storage(ctx, s.rows.Name, s.rows.Table); {
+	case !storage.Stored: // counting may cost as much as the checksums
+		return guess, nil
+	case storage.Rows > 0 && s.rows.Where == nil:
+		return storage.Rows, nil
+	}
+	rows, err := s.session.Ask(ctx, s.subject(), "row_count")
+	return rows.Int(), err
+}
+
 // differingBuckets also counts each side's rows.
 func (d *differ) differingBuckets(ctx context.Context) (differing []bucket, err error) {
 	// Small buckets keep down what a difference makes us read, and few keep down the checksums.
 	const rowsInBucket, fewest, most = 64, 256, 1 << 19
-	if d.buckets = 1 << 14; d.quick.rows.Table.Storage != nil { // counting any other may cost as much as the checksums
-		rows, err := d.quick.session.Ask(ctx, d.quick.subject(), "row_count")
-		if err != nil {
-			return nil, err
-		}
-		d.buckets = min(max(rows.Int()/rowsInBucket, fewest), most)
+	rows, err := d.quick.size(ctx)
+	if err != nil {
+		return nil, err
 	}
+	d.buckets = min(max(rows/rowsInBucket, fewest), most)
 	all := make([]bucket, d.buckets)
 	err = d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
 		checksums := plan.Checksums{Table: s.rows.Table, Where: s.rows.Where, Bucket: d.bucketOf(s), Digest: d.rowDigest(s)}

@@ -43,6 +43,7 @@ type Job struct {
 	Checks      []Check      `json:"checks,omitempty"`
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 	Diffs       []Diff       `json:"diffs,omitempty"`
+	Profiles    []*Profile   `json:"profiles,omitempty"`
 	Queries     []Query      `json:"queries,omitempty"`
 	// RowData lists the parts of messages that may quote a cell.
 	RowData []string `json:"-"`

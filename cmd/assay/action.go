@@ -25,6 +25,14 @@ type action struct {
 	status  func(*result.Job) int
 }
 
+// brokenOrPassed is the status of an action that judges nothing.
+func brokenOrPassed(j *result.Job) int {
+	if j.Status == result.Error {
+		return exitBroken
+	}
+	return exitPassed
+}
+
 // do performs the action on one job, prints the result, and raises the exit status if need be.
 func (a *app) do(ctx context.Context, act action, j *job.Job, options runner.Options) {
 	var stop func()

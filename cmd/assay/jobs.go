@@ -65,8 +65,7 @@ func (a *app) planCommand() *cobra.Command {
 		Short:   "Check a job against the live schema, and print the statements that it would run",
 		Example: "  assay plan taxi.toml",
 	}
-	status := func(j *result.Job) int { return map[result.Status]int{result.Error: exitBroken}[j.Status] }
-	act := action{flags: addPlanFlags(cmd), perform: runner.Plan, text: terminal().Plan, partial: true, status: status}
+	act := action{flags: addPlanFlags(cmd), perform: runner.Plan, text: terminal().Plan, partial: true, status: brokenOrPassed}
 	return a.eachJob(cmd, act, func(ctx context.Context, j *job.Job, options runner.Options) error {
 		a.do(ctx, act, j, options)
 		return nil

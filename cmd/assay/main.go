@@ -54,7 +54,7 @@ func run() int {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), a.dbtCommand(), historyCommand(), notifyCommand(), functionsCommand())
+	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), a.profileCommand(), a.dbtCommand(), historyCommand(), notifyCommand(), functionsCommand())
 	root.AddCommand(schemaCommand())
 	root.AddCommand(importCommand())
 	if err := root.ExecuteContext(ctx); err != nil {

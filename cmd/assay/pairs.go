@@ -15,6 +15,7 @@ import (
 	"github.com/assay-dq/assay/checks/compare"
 	"github.com/assay-dq/assay/checks/diff"
 	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/runner"
 	"github.com/assay-dq/assay/runner/job"
 )
@@ -32,19 +33,28 @@ func addPairFlags(cmd *cobra.Command) func(sources []string) (*job.Job, checks.P
 		names := []*string{&pairing.Baseline, &pairing.Candidate}
 		for i, text := range sources {
 			side := i + len(names) - len(sources)
-			source, err := j.AddSource([]string{result.Baseline, result.Candidate}[side], text)
+			source, err := addSide(j, []string{result.Baseline, result.Candidate}[side], text, *where, csv())
 			if err != nil {
 				return nil, pairing, err
 			}
-			if *names[side], source.Where = source.Name, *where; source.File != "" && !strings.HasSuffix(source.File, ".parquet") {
-				source.CSV = csv()
-			}
-			if source.Tables == nil {
+			if *names[side] = source.Name; source.Tables == nil {
 				pairing.ID = cmd.Name()
 			}
 		}
 		return j, pairing, nil
 	}
+}
+
+// addSide adds one of the sources that share their flags, of which only some may be CSV.
+func addSide(j *job.Job, name, text, where string, csv dialects.CSV) (*job.Source, error) {
+	source, err := j.AddSource(name, text)
+	if err != nil {
+		return nil, err
+	}
+	if source.Where = where; name == "" || source.File != "" && !strings.HasSuffix(source.File, ".parquet") {
+		source.CSV = csv
+	}
+	return source, nil
 }
 
 var namedMetric = regexp.MustCompile(`(?s)^\s*([\pL\pN_ -]+?)\s*=\s*(.+)$`)

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/assay-dq/assay/compiler/plan"
-	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
 )
 
@@ -99,16 +98,11 @@ func (b *batch) options(ctx context.Context, wants []want) plan.Options {
 // read gets none, and so no extra scans. A failed look-up only leaves the plain plan.
 func (b *batch) evidence(ctx context.Context, probe *plan.Probe) *plan.Evidence {
 	s, table := b.session, b.requests[0].Table
-	if table.Storage == nil || probe == nil && s.Dialect().SizesUnknown {
+	if probe == nil && s.Dialect().SizesUnknown {
 		return nil
 	}
-	var storage dialects.Storage
-	err := s.do(ctx, b.source(), purposeProbe, func(ctx context.Context) (err error) {
-		storage, err = table.Storage(ctx)
-		return err
-	})
-	switch {
-	case err != nil || !storage.Stored:
+	switch storage := s.Storage(ctx, b.source(), table); {
+	case !storage.Stored:
 	case probe == nil, storage.Rows > 0 && storage.Rows < plan.SmallTable:
 		return &plan.Evidence{Rows: storage.Rows}
 	default:

@@ -82,6 +82,8 @@ type Session struct {
 	slots  chan struct{}
 	cells  atomic.Int64
 	tables sync.Map // from a location to a function that opens it once
+	// storages is the same for the look-up of each table's storage.
+	storages sync.Map
 }
 
 // Connect opens a session. source names the first source that needs it, for the log.

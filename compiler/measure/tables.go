@@ -134,6 +134,20 @@ func (s *Session) Match(ctx context.Context, source string, pattern []*syntax.No
 	return names, err
 }
 
+// Storage looks up how a table is kept, once. One of which that cannot be told counts as computed on each read.
+func (s *Session) Storage(ctx context.Context, source string, table *dialects.Table) dialects.Storage {
+	once, _ := s.storages.LoadOrStore(table, sync.OnceValue(func() (storage dialects.Storage) {
+		if table.Storage != nil && s.do(ctx, source, purposeProbe, func(ctx context.Context) (err error) {
+			storage, err = table.Storage(ctx)
+			return err
+		}) != nil {
+			return dialects.Storage{}
+		}
+		return storage
+	}))
+	return once.(func() dialects.Storage)()
+}
+
 // PrimaryKey returns the names of a table's, or none.
 func (s *Session) PrimaryKey(ctx context.Context, source string, table *dialects.Table) (names []string, err error) {
 	if table.PrimaryKey != nil {

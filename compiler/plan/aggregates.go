@@ -12,9 +12,9 @@ func aggregate(op metrics.Op, t metrics.Type, filter *metrics.Expr, args ...*met
 	return metrics.New(metrics.Expr{Op: op, Type: t, Args: args, Filter: filter})
 }
 
-// oneRow adapts a reader of an aggregated row.
-func oneRow[S any](read func(row []metrics.Value) S) func([][]metrics.Value) any {
-	return func(rows [][]metrics.Value) any { return read(rows[0]) }
+// oneRow adapts a reader of a segment's total.
+func oneRow[S any](read func(row []metrics.Value) S) func([]metrics.Value, [][]metrics.Value) any {
+	return func(total []metrics.Value, _ [][]metrics.Value) any { return read(total) }
 }
 
 // task adds a task's results to the statement.
@@ -23,9 +23,6 @@ func (b *builder) task(t *task) reader {
 	args, filter := metrics.Map(args, b.fields.Rewrite), t.Filter
 	if b.filtered {
 		filter = nil
-	}
-	if t.kind() == metrics.Top {
-		return b.top(t)
 	}
 	rows, siftedOut := b.count(filter), b.siftedOut()
 	r := reader{sentinels: sentinels, rows: func(row []metrics.Value) int64 { return rows.in(row).Int() + siftedOut(row) }}
@@ -54,8 +51,10 @@ func (b *builder) task(t *task) reader {
 		r.state = oneRow(b.frequencies(t))
 	case metrics.Grid:
 		r.state = oneRow(b.grid(args[0], t.Aggregate.Param))
-	default:
+	case metrics.Distinct, metrics.Quantile, metrics.MedianDistance:
 		r.state = oneRow(b.estimate(t, args[0], filter))
+	default:
+		r.state = b.list(t)
 	}
 	return r
 }

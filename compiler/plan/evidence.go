@@ -62,7 +62,7 @@ const mostProbed = 64
 // NewProbe returns the probe that could change a batch's plan, or nil if none could.
 func NewProbe(batch Batch, engine dialects.Capabilities, options Options) *Probe {
 	p := newPlanner(batch, engine, options)
-	return ProbeOf(p.Table, p.Where, append(p.setsToWeigh(), p.setsToSift()...))
+	return ProbeOf(p.Table, p.Where, append(p.setsToWeigh(), p.setsOfKeys()...))
 }
 
 // ProbeOf returns the probe that counts the distinct values of those sets, or nil if there are none.
@@ -90,9 +90,12 @@ func ProbeOf(table *dialects.Table, where *metrics.Expr, sets [][]*metrics.Expr)
 	return probe
 }
 
-func (p *planner) setsToSift() (sets [][]*metrics.Expr) {
+func (p *planner) setsOfKeys() (sets [][]*metrics.Expr) {
 	grouped, _ := p.required()
 	for _, g := range grouped {
+		if inputs := p.weighableInputs(g); len(inputs) > 0 && len(sets) < mostProbed {
+			sets = append(sets, inputs)
+		}
 		if p.siftable(g) && len(sets) < mostProbed {
 			keys := hashable(g.keys)
 			sets = append(sets, metrics.Inputs(keys...))
@@ -107,7 +110,8 @@ func (p *planner) setsToSift() (sets [][]*metrics.Expr) {
 func (p *planner) setsToWeigh() (sets [][]*metrics.Expr) {
 	decisive, groupings := false, 0
 	for _, c := range clusters(p.tasks) {
-		if len(c.inputs) == 0 || slices.ContainsFunc(c.inputs, ungroupable) {
+		listed := slices.ContainsFunc(c.tasks, func(t *task) bool { return t.kind().Lists() }) // such a pass takes the others along anyway
+		if len(c.inputs) == 0 || slices.ContainsFunc(c.inputs, ungroupable) || listed {
 			continue
 		}
 		work := p.work(c.tasks)

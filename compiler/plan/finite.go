@@ -37,7 +37,7 @@ func (b *builder) assumeFinite(t *task) (args []*metrics.Expr, sentinels []func(
 	}
 	plain := metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}
 	for _, test := range tests {
-		x := with(test.Args[0], func(x *metrics.Expr) { x.Type.NaN, x.Type.Infinite = false, false })
+		x := metrics.KnownFinite(test.Args[0])
 		plain.Done[test.Key()], sentinels = metrics.Has(x), append(sentinels, b.sentinel(test.Op, x))
 		plain.Done[test.Args[0].Key()], b.assumedFinite = x, true
 	}

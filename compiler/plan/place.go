@@ -20,6 +20,8 @@ type pass struct {
 	tasks []*task
 	// sieve, if set, is the keys whose fingerprint picks the rows to group.
 	sieve []*metrics.Expr
+	// via, if set, is the columns to group by first, so that the keys are computed once for each of their values.
+	via []*metrics.Expr
 	// groups estimates how many groups the keys make; 0 if there may be very many.
 	groups int64
 	// optional says that the pass exists only because evidence favours it.
@@ -55,6 +57,10 @@ func (p *planner) place() []*pass {
 	grouped, onRows := p.weigh(p.required())
 	for _, g := range grouped {
 		p.sift(g)
+		p.weighKeys(g)
+	}
+	if p.options.allows(Ride) {
+		onRows = rideOnLists(grouped, onRows)
 	}
 	if len(onRows) == 0 {
 		return grouped
@@ -65,6 +71,20 @@ func (p *planner) place() []*pass {
 		return grouped
 	}
 	return append([]*pass{{tasks: onRows, fused: true, reason: "on rows"}}, grouped...)
+}
+
+// rideOnLists moves row tasks to the passes that sort their values anyway, beside which they cost little.
+func rideOnLists(grouped []*pass, onRows []*task) (left []*task) {
+	moved := map[*task]bool{}
+	for _, c := range clusters(onRows) {
+		if i := slices.IndexFunc(grouped, func(g *pass) bool { return g.lists() && g.serves(c.tasks) }); i >= 0 {
+			grouped[i].tasks = append(grouped[i].tasks, c.tasks...)
+			for _, t := range c.tasks {
+				moved[t] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(onRows, func(t *task) bool { return moved[t] })
 }
 
 // sketches reports whether a task is left to a sketch: where that is allowed, fine enough, and
@@ -82,7 +102,7 @@ func (p *planner) sketches(t *task) bool {
 
 // passFor returns the grouped pass that a task needs.
 func (p *planner) passFor(t *task) *pass {
-	g := &pass{filter: t.Filter, tasks: []*task{t}, fixed: t.countsCopies() || t.kind() == metrics.Top}
+	g := &pass{filter: t.Filter, tasks: []*task{t}, fixed: t.countsCopies() || t.kind().Lists()}
 	if t.countsCopies() && (len(t.args) > 1 || t.Aggregate.Param.True()) {
 		g.keys = metrics.Map(t.args, metrics.Present) // within a tuple, NaN equals NULL
 	} else {
@@ -125,17 +145,25 @@ func computable(keys []*metrics.Expr, exprs ...*metrics.Expr) bool {
 	return ok
 }
 
-func (g *pass) ranks() bool { return len(g.tasks) > 0 && g.tasks[0].kind() == metrics.Top }
+func (g *pass) lists() bool {
+	return slices.ContainsFunc(g.tasks, func(t *task) bool { return t.kind().Lists() })
+}
 
-// same reports whether two passes can be one. A ranking returns rows of its own, so it stays alone.
+// clashes reports whether one pass has a list, and the other a count that cannot be merged from a list's groups.
+func (g *pass) clashes(other *pass) bool {
+	unmergeable := func(t *task) bool { return t.kind() == metrics.Grid }
+	return g.lists() && slices.ContainsFunc(other.tasks, unmergeable) || other.lists() && slices.ContainsFunc(g.tasks, unmergeable)
+}
+
+// same reports whether two passes can be one.
 func (g *pass) same(other *pass) bool {
-	return !g.ranks() && !other.ranks() && g.filter.Key() == other.filter.Key() &&
+	return !g.clashes(other) && g.filter.Key() == other.filter.Key() &&
 		len(g.keys) == len(other.keys) && len(distinct(g.keys, other.keys)) == len(g.keys)
 }
 
 // serves reports whether the pass can compute those row tasks from its groups.
 func (g *pass) serves(tasks []*task) bool {
-	return !g.ranks() && g.sieve == nil && g.only == nil && !slices.ContainsFunc(tasks, func(t *task) bool {
+	return g.sieve == nil && g.only == nil && !slices.ContainsFunc(tasks, func(t *task) bool {
 		return t.sketch || t.Filter.Key() != g.filter.Key() || !computable(g.keys, t.args...) || showsScale(t, g.keys)
 	})
 }

@@ -76,7 +76,8 @@ type Statement struct {
 
 // reader reads one need from the rows of a segment.
 type reader struct {
-	state func(rows [][]metrics.Value) any
+	// state gets the segment's total, and for a list, the groups that it was merged from.
+	state func(total []metrics.Value, groups [][]metrics.Value) any
 	rows  func(row []metrics.Value) int64
 	// sentinels are all true of each row, if the state can be trusted.
 	sentinels []func(row []metrics.Value) bool
@@ -103,15 +104,16 @@ func (s *Statement) Read(rows [][]metrics.Value) (outcomes []map[string]Outcome,
 		id := SegmentID(row[:s.segmentColumns])
 		bySegment[id] = append(bySegment[id], row)
 	}
-	return metrics.Map(s.readers, func(r reader) map[string]Outcome {
-		found := map[string]Outcome{}
-		for id, rows := range bySegment {
-			if r.rows(rows[0]) > 0 {
-				found[id] = Outcome{rows[0][:s.segmentColumns], r.state(rows)}
+	outcomes = metrics.Map(s.readers, func(reader) map[string]Outcome { return map[string]Outcome{} })
+	for id, groups := range bySegment {
+		total := s.total(groups)
+		for i, r := range s.readers {
+			if r.rows(total) > 0 {
+				outcomes[i][id] = Outcome{total[:s.segmentColumns], r.state(total, groups)}
 			}
 		}
-		return found
-	}), len(bySegment)
+	}
+	return outcomes, len(bySegment)
 }
 
 // Plan returns the statements that compute a batch, the costliest first.

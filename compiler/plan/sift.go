@@ -12,14 +12,17 @@ import (
 // This file counts copies where few tuples repeat. A first scan finds the fingerprints that repeat,
 // and a second groups only the rows that have one. Any other row is a tuple of its own, so the counts are exact.
 
-// siftable reports whether a pass only counts copies, by keys that make grouping slow.
+// siftable reports whether a pass only counts copies, or lists the commonest texts, by keys that make grouping slow.
 func (p *planner) siftable(g *pass) bool {
 	if g.only != nil {
 		return false
 	}
 	slow := len(g.keys) > 1 || g.keys[0].Type.Kind == metrics.Text || p.engine.SlowLargeGroups || p.options.Rules[Sift]
 	return slow && len(p.By) == 0 && p.options.allows(Sift) && len(hashable(g.keys)) > 0 &&
-		!slices.ContainsFunc(g.tasks, func(t *task) bool { return !t.countsCopies() })
+		!slices.ContainsFunc(g.tasks, func(t *task) bool {
+			ranksKey := (t.kind() == metrics.Top || t.kind() == metrics.Commonest) && t.args[0].Type.Kind == metrics.Text && t.args[0].Key() == g.keys[0].Key()
+			return !t.countsCopies() && !ranksKey
+		})
 }
 
 func hashable(keys []*metrics.Expr) []*metrics.Expr {
@@ -36,7 +39,8 @@ func (p *planner) sieve(g *pass) []*metrics.Expr {
 	if p.options.Rules[Sift] {
 		return keys[:min(len(keys), 2)]
 	}
-	if evidence.sampled(metrics.Inputs(keys...)) < SampleRows*95/100 {
+	// A function of columns may have far fewer values than they do, and then most rows of a list's pass would be grouped anyway.
+	if evidence.sampled(metrics.Inputs(keys...)) < SampleRows*95/100 || g.lists() && !keys[0].IsInput() {
 		return nil
 	}
 	distinct := func(key *metrics.Expr) int64 { return max(evidence.sampled(metrics.Inputs(key)), 1) }
@@ -66,7 +70,7 @@ func fingerprint(keys []*metrics.Expr) *metrics.Expr {
 }
 
 // The names of the subqueries.
-const repeatedSet, rowsSet = "repeated", "rows"
+const repeatedSet, rowsSet, boundSet = "repeated", "rows", "bound"
 
 // mayRepeat is true on the rows of a query on a table whose fingerprint of the keys repeats.
 func mayRepeat(q *dialects.Query, keys []*metrics.Expr, evidence *Evidence) *metrics.Expr {
@@ -88,11 +92,29 @@ func (b *builder) siftInput() {
 	b.sets = map[string]dialects.Set{rowsSet: {Query: rows}}
 	repeats := mayRepeat(b.input, b.pass.sieve, b.options.Evidence)
 	missing := metrics.Map(b.pass.sieve, func(key *metrics.Expr) *metrics.Expr { return metrics.IsNull(metrics.Present(key)) })
-	b.input.Where = metrics.And(b.input.Where, metrics.Or(repeats, metrics.And(missing...)))
+	b.input.Where = metrics.And(b.input.Where, metrics.Or(repeats, metrics.And(missing...), b.mayBeListed()))
+}
+
+// mayBeListed is true on the texts that could be among the n commonest without repeating. Ties are in text
+// order, so any n different texts of the table bound them, and the first rows give those.
+func (b *builder) mayBeListed() *metrics.Expr {
+	if len(b.listing) == 0 {
+		return nil
+	}
+	n := slices.Max(metrics.Map(b.listing, func(t *task) int64 { return t.Aggregate.Param.Int() }))
+	x := metrics.Apply(metrics.OpKey, b.pass.keys[0].Type, b.pass.keys[0])
+	head := &dialects.Query{Table: b.Table, Where: b.input.Where, Limit: SampleRows}
+	least := &dialects.Query{From: head, GroupBy: 1, OrderBy: 1, Limit: int(n)}
+	text, bound := least.Add("least", head.Add("early", x)), &dialects.Query{From: least}
+	enough := metrics.Test(metrics.OpEq, aggregate(metrics.OpCount, metrics.CountType, nil, text), metrics.Int(n))
+	bound.Add("bound", metrics.Keep(enough, aggregate(metrics.OpMax, text.Type, nil, text)))
+	b.input.Sets[boundSet] = dialects.Set{Query: bound}
+	within := metrics.Test(metrics.OpLe, x, metrics.New(metrics.Expr{Op: metrics.OpScalar, Type: x.Type, Text: boundSet}))
+	return metrics.Apply(metrics.OpCoalesce, metrics.BooleanType, within, metrics.Bool(true))
 }
 
 func (g *pass) countsTuples() bool {
-	return slices.ContainsFunc(g.tasks, func(t *task) bool { return t.kind() == metrics.Frequencies })
+	return slices.ContainsFunc(g.tasks, func(t *task) bool { return t.kind() != metrics.Repeats })
 }
 
 // siftedOut counts the rows that the pass did not group. Unless it counts tuples, it stops at one.

@@ -20,6 +20,7 @@ type builder struct {
 	// weight is the rows that each group stands for; nil on rows.
 	weight   *metrics.Expr
 	segments []*metrics.Expr
+	listing  []*task          // those that are lists
 	fields   metrics.Rewriter // from the table's expressions to the input's
 	outputs  []*metrics.Expr
 	sets     map[string]dialects.Set // that the outputs name
@@ -114,15 +115,40 @@ func (b *builder) open(tasks []*task) {
 	if b.pass.keys == nil {
 		return
 	}
+	b.listing = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !t.kind().Lists() })
 	if b.pass.sieve != nil {
 		b.siftInput()
 	}
-	b.segments = metrics.Map(b.By, func(by *metrics.Expr) *metrics.Expr { return b.input.Add(fmt.Sprint("g", len(b.input.Select)), by) })
-	for _, key := range b.pass.keys {
-		b.fields.Done[key.Key()] = b.input.Add(fmt.Sprint("k", len(b.input.Select)), groupable(key))
+	by, keys, count := b.By, b.pass.keys, aggregate(metrics.OpCount, metrics.CountType, nil)
+	if b.pass.via != nil {
+		by, keys, count = b.groupFirst()
+	} else if len(b.listing) > 0 && !keys[0].IsInput() {
+		b.input.Fenced = true
+		by, keys, b.input = addAll(b.input, "fg", by), addAll(b.input, "fk", keys), &dialects.Query{From: b.input}
+	}
+	b.segments = addAll(b.input, "g", by)
+	for i, field := range addAll(b.input, "k", metrics.Map(keys, groupable)) {
+		b.fields.Done[b.pass.keys[i].Key()] = field
 	}
 	b.input.GroupBy = len(b.input.Select)
-	b.weight = b.input.Add("w", aggregate(metrics.OpCount, metrics.CountType, nil))
+	b.weight = b.input.Add("w", count)
+}
+
+// groupFirst counts the values of the columns that the keys are computed from, and makes those counts the input.
+func (b *builder) groupFirst() (by, keys []*metrics.Expr, count *metrics.Expr) {
+	first, fields := b.input, metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}
+	by = addAll(first, "fg", b.By)
+	for i, field := range addAll(first, "fk", metrics.Map(b.pass.via, groupable)) {
+		fields.Done[b.pass.via[i].Key()] = field
+	}
+	first.GroupBy, b.input = len(first.Select), &dialects.Query{From: first}
+	rows := first.Add("fw", aggregate(metrics.OpCount, metrics.CountType, nil))
+	return by, metrics.Map(b.pass.keys, fields.Rewrite), metrics.Apply(metrics.OpCast, metrics.CountType, aggregate(metrics.OpSum, metrics.CountType, nil, rows))
+}
+
+// addAll adds outputs whose names start alike, and returns them as fields.
+func addAll(q *dialects.Query, name string, exprs []*metrics.Expr) []*metrics.Expr {
+	return metrics.Map(exprs, func(e *metrics.Expr) *metrics.Expr { return q.Add(fmt.Sprint(name, len(q.Select)), e) })
 }
 
 // groupable is a key in a form that groups. Unlike metrics.GroupKey it keeps NaN, for the tasks that look for it.
@@ -144,20 +170,15 @@ func (b *builder) out(e *metrics.Expr) column {
 		b.index[e.Key()] = len(b.outputs)
 		b.outputs = append(b.outputs, e)
 	}
-	return column(len(b.segments) + b.index[e.Key()])
+	return column(len(b.segments) + len(b.listing) + b.index[e.Key()])
 }
 
 // close returns the finished query.
 func (b *builder) close() *dialects.Query {
-	q := b.input
-	outputs := b.outputs
+	q, outputs := b.input, append(metrics.Map(b.listing, b.label), b.outputs...)
 	if b.weight != nil {
-		var where *metrics.Expr
-		if b.pass.ranks() {
-			where = b.amongTop(b.pass.tasks[0])
-		}
-		from, staged := stageWindows(b.input, append(slices.Clone(outputs), where))
-		q, outputs = &dialects.Query{From: from, Where: staged[len(outputs)], Sets: b.sets}, staged[:len(outputs)]
+		q = &dialects.Query{Sets: b.sets}
+		q.From, outputs = stageWindows(b.input, outputs)
 	}
 	for i, segment := range b.segments {
 		q.Add(fmt.Sprint("s", i), segment)
@@ -165,11 +186,11 @@ func (b *builder) close() *dialects.Query {
 	for i, e := range outputs {
 		q.Add(fmt.Sprint("a", i), e)
 	}
-	switch {
-	case b.pass.ranks():
-		q.Limit = (b.MaxSegments + 1) * int(b.pass.tasks[0].Aggregate.Param.Int())
-	case len(b.segments) > 0:
-		q.GroupBy, q.Limit = len(b.segments), b.MaxSegments+1
+	if q.GroupBy = len(b.segments) + len(b.listing); len(b.segments) > 0 {
+		q.Limit = b.MaxSegments + 1
+		for _, t := range b.listing {
+			q.Limit += (b.MaxSegments + 1) * int(t.Aggregate.Param.Int())
+		}
 	}
 	q.Repeat = !b.options.allows(Share)
 	return q

@@ -30,10 +30,6 @@ func (t Twins) distinctRows() (q *dialects.Query, cells []*metrics.Expr, copies 
 	return q, cells, copies
 }
 
-func addAll(q *dialects.Query, name string, exprs []*metrics.Expr) []*metrics.Expr {
-	return metrics.Map(exprs, func(e *metrics.Expr) *metrics.Expr { return q.Add(fmt.Sprint(name, len(q.Select)), e) })
-}
-
 // Differing returns the distinct rows of each key that has a row with no twin, in order: their cells, then their copies on each side.
 func (t Twins) Differing() *dialects.Query {
 	rows, cells, copies := t.distinctRows()

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -109,43 +108,5 @@ func (b *builder) medianDistance(x *metrics.Expr) func([]metrics.Value) metrics.
 	doubled := b.quantile(metrics.Present(metrics.Abs(metrics.Calc(metrics.OpAdd, distanceFrom(below), distanceFrom(above)))), half)
 	return func(row []metrics.Value) metrics.Value {
 		return metrics.Interpolate(metrics.IntValue(0), doubled(row), half)
-	}
-}
-
-// ranking returns the text of a group's value, and the group's place among the segment's. Missing values come last.
-func (b *builder) ranking(t *task) (text, place *metrics.Expr) {
-	x := b.fields.Rewrite(t.args[0])
-	text, _ = metrics.AsText(x) // the catalogue has checked that there is one
-	rarity := metrics.If(metrics.Has(x), metrics.Calc(metrics.OpSub, metrics.Int(0), b.weight), metrics.Int(0))
-	return text, b.over(aggregate(metrics.OpRowNumber, metrics.CountType, nil), rarity, metrics.Apply(metrics.OpKey, text.Type, text))
-}
-
-func (b *builder) amongTop(t *task) *metrics.Expr {
-	_, place := b.ranking(t)
-	return metrics.Test(metrics.OpLe, place, metrics.Int(t.Aggregate.Param.Int()))
-}
-
-func (b *builder) top(t *task) reader {
-	textOf, _ := b.ranking(t)
-	text, count := b.out(textOf), b.out(b.weight)
-	present := b.out(b.weightUpTo(b.fields.Rewrite(t.args[0]), false))
-	all := b.out(b.over(aggregate(metrics.OpSum, metrics.CountType, nil, b.weight)))
-	return reader{
-		rows: func(row []metrics.Value) int64 { return all.in(row).Int() },
-		state: func(rows [][]metrics.Value) any {
-			var entries []metrics.Frequent
-			for _, row := range rows {
-				if value, n := text.in(row), count.in(row); !value.Missing() {
-					entries = append(entries, metrics.Frequent{Value: value.String(), Count: n.Int(), Share: n.Float() / present.in(row).Float()})
-				}
-			}
-			if entries == nil {
-				return metrics.Value{}
-			}
-			slices.SortFunc(entries, func(a, b metrics.Frequent) int {
-				return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Value, b.Value))
-			})
-			return metrics.TopValue(entries)
-		},
 	}
 }

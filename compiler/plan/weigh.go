@@ -46,6 +46,10 @@ func (p *planner) work(tasks []*task) (cost int) {
 		cost += max(aggregates, 1) * p.engine.Costs.Aggregate
 		roots = append(roots, t.args...)
 	}
+	return cost + costOf(roots)
+}
+
+func costOf(roots []*metrics.Expr) (cost int) {
 	metrics.Walk(func(e *metrics.Expr) bool {
 		if e.IsInput() { // it is read either way
 			return false
@@ -105,6 +109,24 @@ func (p *planner) weigh(grouped []*pass, onRows []*task) ([]*pass, []*task) {
 	return grouped, slices.DeleteFunc(onRows, func(t *task) bool { return moved[t] })
 }
 
+// weighableInputs returns the columns that a pass's keys are computed from, if grouping by them first could pay.
+func (p *planner) weighableInputs(g *pass) []*metrics.Expr {
+	inputs := metrics.Inputs(g.keys...)
+	hasOwnScale := func(x *metrics.Expr) bool { return x.Type.Scale == metrics.AnyScale }
+	if !p.options.allows(Weigh) || costOf(g.keys) <= 2*p.engine.Costs.Key || slices.ContainsFunc(inputs, ungroupable) || slices.ContainsFunc(inputs, hasOwnScale) {
+		return nil
+	}
+	return inputs
+}
+
+// weighKeys computes a pass's costly keys once for each value of their columns, where those are few.
+func (p *planner) weighKeys(g *pass) {
+	if inputs := p.weighableInputs(g); g.sieve == nil && len(inputs) > 0 && (p.options.Evidence.groups(inputs) > 0 || p.options.Rules[Weigh]) {
+		g.via, g.optional = inputs, true
+		g.reason += fmt.Sprintf("; %s: its keys are computed once for each distinct value of %s", Weigh, names(inputs))
+	}
+}
+
 func ungroupable(input *metrics.Expr) bool {
 	return input.Type.Kind.Opaque() || input.Type.Kind == metrics.Null
 }
@@ -131,7 +153,7 @@ func (p *planner) cheapestHost(grouped []*pass, guest *pass, tasks []*task) (bes
 		added := len(keys) - len(g.keys)
 		joint := &pass{keys: keys, filter: g.filter}
 		switch {
-		case g.ranks(), g.filter.Key() != guest.filter.Key(), g.groups == 0, guest.groups == 0:
+		case g.clashes(guest), g.filter.Key() != guest.filter.Key(), g.groups == 0, guest.groups == 0:
 		case added > 0 && (g.fixed || p.jointGroups(g, guest) > mostSharedGroups || !joint.serves(slices.Concat(g.tasks, tasks))):
 		case added*p.engine.Costs.ExtraKey < cost && (added > 0 || g.serves(tasks)):
 			best, cost = g, added*p.engine.Costs.ExtraKey

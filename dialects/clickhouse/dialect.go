@@ -193,6 +193,9 @@ func checked(template string) dialects.Rule {
 
 // remainder hides the zero that lies under a NULL divisor, which would fail the statement.
 func remainder(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if divisor, known := e.Args[1].Constant(); known && !divisor.Missing() {
+		return dialects.Generic(l, e)
+	}
 	return sqltree.Format("if({1} IS NULL, NULL, {0} % ifNull({1}, 1))", l.Widened(e.Args[0], e), l.Widened(e.Args[1], e))
 }
 

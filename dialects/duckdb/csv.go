@@ -184,6 +184,6 @@ func (t *csvTable) table(ctx context.Context, c *conn) (*dialects.Table, error) 
 			described.Type = metrics.Type{Kind: metrics.Null}
 		}
 	}
-	table.Notes = t.notes
+	table.Notes, table.Nulls = t.notes, t.options.Nulls
 	return table, nil
 }

@@ -42,6 +42,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpUpper: dialects.OnBytes("upper({0})",
 			"CASE WHEN contains({0}, 'ß') THEN array_to_string(list_transform(string_split({0}, 'ß'), lambda s: upper(s)), 'ß') ELSE upper({0}) END"),
 		metrics.OpUpperASCII:   upperASCII,
+		metrics.OpShape:        dialects.Template(shapeFunction + "({0})"), // translate builds a table for each row
 		metrics.OpMatch:        dialects.Template("regexp_matches({0}, {regex})"),
 		metrics.OpEditDistance: editDistanceCall,
 		metrics.OpIsDigits:     dialects.Template(digitsFunction + "({0})"),
@@ -61,6 +62,7 @@ var dialect = &dialects.Dialect{
 const (
 	editDistanceFunction = "assay_edit_distance"
 	digestFunction       = "assay_digest"
+	shapeFunction        = "assay_shape"
 	digitsFunction       = "assay_is_digits"
 	dateLayoutFunction   = "assay_fits_date_layout"
 )

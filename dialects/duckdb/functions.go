@@ -59,6 +59,7 @@ func addFunctions(conn *sql.Conn) error {
 			function{[]duckdb.Type{text, text, integer, integer}, textDistances},
 			function{[]duckdb.Type{double, double, integer, integer}, doubleDistances}),
 		duckdb.RegisterScalarUDF(conn, digestFunction, variadic{function{[]duckdb.Type{integer, integer, duckdb.TYPE_BIGINT}, digests}}),
+		duckdb.RegisterScalarUDF(conn, shapeFunction, function{[]duckdb.Type{text, text}, shapes}),
 		duckdb.RegisterScalarUDF(conn, digitsFunction, function{[]duckdb.Type{text, duckdb.TYPE_BOOLEAN}, areDigits}),
 		duckdb.RegisterScalarUDF(conn, dateLayoutFunction, function{[]duckdb.Type{text, text, duckdb.TYPE_BOOLEAN}, fitLayout}),
 	)
@@ -73,9 +74,12 @@ type chunk struct {
 
 // cells returns a vector's own memory. The driver has a view only of text, and its way of
 // reading and writing one cell at a time takes five times as long as these functions do.
-func cells[T bool | int32 | int64 | float64](c chunk, i int) []T {
+func cells[T bool | int32 | int64 | float64 | textHeader](c chunk, i int) []T {
 	return unsafe.Slice((*T)(reflect.ValueOf(c.vectors[i]).FieldByName("v").Elem().FieldByName("dataPtr").UnsafePointer()), c.rows)
 }
+
+// textHeader is a duckdb_string_t: a short text, or the start of a longer one and where its vector keeps it.
+type textHeader [16]byte
 
 func textView(vector duckdb.Vector) duckdb.VectorView[string] {
 	view, _ := duckdb.GetVectorView[string](vector) // the function is given text there
@@ -129,6 +133,21 @@ func areDigits(c chunk) {
 	for row := range digits {
 		s := text(row)
 		digits[row] = s != "" && len(s) <= 300 && !strings.ContainsFunc(s, func(r rune) bool { return r < '0' || r > '9' })
+	}
+}
+
+// shapes hands each different shape to DuckDB once, and copies its header for the other rows.
+func shapes(c chunk) {
+	text, headers, firstRows := texts(c, 0), cells[textHeader](c, 1), map[string]int{}
+	writer, _ := duckdb.GetVectorWriter[string](c.vectors[1]) // the function declares it as text
+	var shape []byte
+	for row := range headers {
+		shape = metrics.AppendShape(shape[:0], text(row))
+		if first, seen := firstRows[string(shape)]; seen {
+			headers[row] = headers[first]
+		} else {
+			firstRows[string(shape)], _ = row, writer.Set(row, string(shape)) // the row is in range
+		}
 	}
 }
 

@@ -27,6 +27,7 @@ func newDialect(s server) *dialects.Dialect {
 		Capabilities: dialects.Capabilities{
 			MaxAggregates:   1500,
 			NaNIsLargest:    true,
+			RowStore:        true,
 			SlowLargeGroups: true,
 			Hashes:          s.hashes().List(),
 			Costs:           dialects.Costs{Scan: 12, Aggregate: 2, Key: 6, ExtraKey: 4},

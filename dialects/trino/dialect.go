@@ -52,7 +52,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpToZone:        dialects.Template("CAST(at_timezone(with_timezone({0}, 'UTC'), {text}) AS timestamp(6))"),
 
 		metrics.OpDigest:         dialects.Digest(rowBytes, hashes),
-		metrics.OpOwnText:        dialects.OwnText("lower(to_hex({0}))", "CASE WHEN {0} IS NOT NULL THEN format('%s', {0}) END"),
+		metrics.OpOwnText:        ownText,
 		metrics.OpFingerprint:    fingerprint,
 		metrics.OpRoughDistinct:  dialects.Template("approx_distinct({0}, 0.01)"), // each exact count is a stage of its own
 		metrics.OpSum:            sum,
@@ -85,6 +85,15 @@ func multiply(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 		return l.Fill("{0} * {1}", e)
 	}
 	return dialects.Generic(l, e)
+}
+
+// ownText prints nested values as JSON, as format refuses them.
+func ownText(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	other := "CASE WHEN {0} IS NOT NULL THEN format('%s', {0}) END"
+	if x := e.Args[0]; x.Type.Kind == metrics.Array || x.Column != nil && (x.Column.HasType("map") || x.Column.HasType("row")) {
+		other = "json_format(CAST({0} AS json))"
+	}
+	return dialects.OwnText("lower(to_hex({0}))", other)(l, e)
 }
 
 // number checks the shape first, as CAST also takes 1d and 0x1p3.

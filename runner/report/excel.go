@@ -51,7 +51,10 @@ func summaryGrid(jobs []*result.Job) grid {
 				add("", "", line)
 			}
 		}
-		for _, note := range j.Notes {
+		for i, p := range j.Profiles {
+			add("", []string{"Profile of", "The other"}[i], p.Source)
+		}
+		for _, note := range allNotes(j) {
 			add("", note.Source, note.Message)
 		}
 	}
@@ -69,6 +72,7 @@ func sheets(j *result.Job) []grid {
 	failing := rowGrid(rows)
 	failing.Title = "Failing rows"
 	all, found := []grid{checkGrid(j.Checks), failing, metricGrid(shownMetrics(j))}, parts(j)
+	all = append(all, profileGrids(j)...)
 	for _, p := range found {
 		for _, g := range p.Grids {
 			if len(found) > 1 { // hundreds of tables that agree need no sheets

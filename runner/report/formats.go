@@ -34,7 +34,7 @@ func jsonObjects(w io.Writer, jobs []*result.Job) error {
 	return errors.Join(metrics.Map(jobs, func(j *result.Job) error { return JSON(w, j) })...)
 }
 
-// CSV writes a row for each verdict, metric and compared cell.
+// CSV writes a row for each verdict, metric, statistic and compared cell.
 func CSV(w io.Writer, jobs []*result.Job) error {
 	rows := [][]string{{"job", "reference_time", "kind", "source", "id", "segment", "status", "value", "expected", "message"}}
 	for _, j := range jobs {
@@ -49,6 +49,23 @@ func CSV(w io.Writer, jobs []*result.Job) error {
 		}
 		for _, m := range shownMetrics(j) {
 			add("metric", m.Source, m.ID, m.Segment, "", m.Value, "", skippedNote(m))
+		}
+		for _, p := range j.Profiles {
+			add("profile", p.Source, "rows", nil, "", metrics.IntValue(p.Rows), "", strings.Join(p.Notes, "; "))
+			column := func(name string) result.Segment {
+				return result.Segment{{Name: "column", Value: metrics.TextValue(name)}}
+			}
+			for _, c := range p.Columns {
+				for _, s := range statistics(p, &c) {
+					add("profile", p.Source, strings.ToLower(s.Label), column(c.Name), "", s.Value, "", map[bool]string{true: "approximate"}[s.Estimate])
+				}
+			}
+			for _, alert := range p.Alerts {
+				add("alert", p.Source, alert.Kind, column(alert.Column), "", metrics.Value{}, "", alert.Message)
+			}
+			for _, d := range p.Drift {
+				add("drift", p.Source, "drift", column(d.Column), "", metrics.FloatValue(d.Score), "", d.Reason)
+			}
 		}
 		for _, comparison := range j.Comparisons {
 			for _, c := range comparison.Cells {

@@ -31,16 +31,16 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 	script := asset("report.js")
 	digest := sha256.Sum256([]byte(script))
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(asset("report.css")) },
+		"style":  func() template.CSS { return template.CSS(asset("report.css") + asset("profile.css")) },
 		"script": func() template.JS { return template.JS(script) },
 		// Nothing but this script may run, and nothing may be fetched.
 		"policy": func() string {
 			return "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
 		},
 		"plain": Printable, "when": when, "tally": Tally, "seconds": seconds, "name": checkName, "rows": rowGrid, "chart": chart,
-		"attention": needsAttention,
-		"width":     func(bar float64) string { return fmt.Sprintf("%.0f", 100*math.Abs(bar)) },
-	}).Parse(asset("report.html")))
+		"attention": needsAttention, "percent": percent,
+		"width": func(bar float64) string { return fmt.Sprintf("%.0f", 100*math.Abs(bar)) },
+	}).Parse(asset("report.html") + asset("profile.html")))
 })
 
 // jobPage is a result as the template wants it.
@@ -53,6 +53,7 @@ type jobPage struct {
 	Overview []grid
 	Parts    []part
 	Values   grid
+	Profile  *profilePage
 	// numbers has the place of each statement on the page, by its SQL.
 	numbers map[string]int
 }
@@ -70,7 +71,7 @@ func (p jobPage) Statement(sql string) int { return p.numbers[sql] }
 func HTML(w io.Writer, jobs []*result.Job) error {
 	statements := 0
 	return pageTemplate().Execute(w, metrics.Map(jobs, func(j *result.Job) jobPage {
-		p := jobPage{Job: j, Parts: parts(j), Values: metricGrid(shownMetrics(j)), numbers: map[string]int{}}
+		p := jobPage{Job: j, Parts: parts(j), Values: metricGrid(shownMetrics(j)), Profile: newProfilePage(j), numbers: map[string]int{}}
 		p.Batches, p.Overview = slices.Collect(slices.Chunk(sortedChecks(j.Checks), 100)), overview(p.Parts)
 		p.Sources = slices.Compact(slices.Sorted(slices.Values(metrics.Map(j.Checks, func(c result.Check) string { return c.Source }))))
 		for _, status := range result.Statuses {

@@ -74,17 +74,19 @@ func Markdown(w io.Writer, jobs []*result.Job) error {
 		fmt.Fprintf(&out, "## %s %s\n\n%s, for %s UTC.\n", markdownStatuses[j.Status], code(j.Job), Tally(j), when(j.ReferenceTime))
 		all := withErrors(j)
 		markdownGrid(&out, checkGrid(slices.DeleteFunc(slices.Clone(all), func(c result.Check) bool { return !needsAttention(c.Status) })))
-		for _, note := range j.Notes {
+		for _, note := range allNotes(j) {
 			fmt.Fprintf(&out, "\nNote on %s: %s\n", code(note.Source), code(note.Message))
 		}
+		var grids []grid
 		if found := parts(j); len(found) == 1 {
 			for _, line := range slices.Concat(found[0].Lines, found[0].Notes) {
 				out.WriteString("\n- " + code(line) + "\n")
 			}
-			for _, g := range found[0].Grids {
-				fmt.Fprintf(&out, "\n### %s\n", code(g.Title))
-				markdownGrid(&out, g)
-			}
+			grids = found[0].Grids
+		}
+		for _, g := range append(grids, slices.DeleteFunc(profileGrids(j), func(g grid) bool { return g.Detail })...) {
+			fmt.Fprintf(&out, "\n### %s\n", code(g.Title))
+			markdownGrid(&out, g)
 		}
 		folded("Other checks", checkGrid(slices.DeleteFunc(all, func(c result.Check) bool { return needsAttention(c.Status) })))
 		folded("Metrics", metricGrid(shownMetrics(j)))

@@ -30,8 +30,16 @@ func everywhere(text string) []*result.Job {
 	row := result.Segment{{Name: text, Value: v}}
 	pair := result.Pair{ID: text, Baseline: text, Candidate: text, Status: result.Fail, Message: text, Notes: []string{text}}
 	big, _ := metrics.NumberValue("9007199254740993")
+	counted := []result.Counted{{Value: v, Count: 1}}
+	profile := &result.Profile{
+		Source: text, Rows: 1, Notes: []string{text}, Alerts: []result.Alert{{Kind: "constant", Column: text, Message: text}}, SampleRows: []result.Segment{row},
+		Columns:      []result.Column{{Name: text, NativeType: text, Note: text, TopValues: counted, Texts: &result.Texts{Shapes: counted}}},
+		Correlations: []result.Correlation{{Method: "pearson", Columns: []string{text}, Values: [][]metrics.Value{{metrics.FloatValue(1)}}}},
+		Drift:        []result.Drift{{Column: text, Score: 1, Reason: text}},
+	}
 	return []*result.Job{{
-		Job: text, Status: result.Fail, Notes: []result.Note{{Source: text, Message: text}}, Queries: []result.Query{{SQL: text, Source: text}},
+		Profiles: []*result.Profile{profile, profile},
+		Job:      text, Status: result.Fail, Notes: []result.Note{{Source: text, Message: text}}, Queries: []result.Query{{SQL: text, Source: text}},
 		Checks: []result.Check{{
 			Source: text, ID: text, Segment: row, Status: result.Fail, Message: text, Value: v, Expected: text, Details: []string{text},
 			Description: text, FailingRows: []result.Segment{row}, SQL: []string{text},
@@ -53,7 +61,7 @@ func render(t *testing.T, format Format, jobs []*result.Job) *bytes.Buffer {
 func TestUsersTextStaysText(t *testing.T) {
 	jobs := everywhere(hostile)
 	var terminal bytes.Buffer
-	if err := (Terminal{}).Text(&terminal, jobs[0]); err != nil || strings.ContainsAny(terminal.String(), "\x1b\r") || strings.Contains(terminal.String(), "\nBcc") {
+	if err := errors.Join(Terminal{}.Text(&terminal, jobs[0]), Terminal{}.Profiles(&terminal, jobs[0])); err != nil || strings.ContainsAny(terminal.String(), "\x1b\r") || strings.Contains(terminal.String(), "\nBcc") {
 		t.Errorf("the terminal gets %q (%v)", terminal.String(), err)
 	}
 
@@ -144,7 +152,8 @@ func TestPageInABrowser(t *testing.T) {
 		{`document.querySelector("a.sql").click(); String(document.querySelector(".check pre").textContent.startsWith("=SUM(1,2)<script>"))`, "true"},
 		{`document.querySelector(".chip.warn").click()` + shown, "100"},
 		{`document.querySelector(".chip.warn").click(); s = document.querySelector("select"); s.value = "source1"; s.dispatchEvent(new Event("change"))` + shown, "2500"},
-		{`i = document.querySelector("input"); i.value = "CHECK-9997-"; i.dispatchEvent(new Event("input"))` + shown, "1"},
+		{`f = document.querySelector(".columns input"); f.value = "absent"; f.dispatchEvent(new Event("input")); String(document.querySelector(".cards > div").hidden)`, "true"},
+		{`i = document.querySelector(".checks input"); i.value = "CHECK-9997-"; i.dispatchEvent(new Event("input"))` + shown, "1"},
 		{`c = () => getComputedStyle(document.body).backgroundColor; before = c(); document.getElementById("theme").click(); String(c() !== before)`, "true"},
 	} {
 		if got, err := chromedp.Run(ctx, chromedp.Evaluate[string](step[0])); err != nil || got != step[1] {

@@ -252,7 +252,9 @@ func Tally(j *result.Job) string {
 	if len(j.Checks) == 0 && min(len(j.Diffs), len(j.Comparisons)) == 0 {
 		noun = map[bool]string{true: "diff", false: "comparison"}[len(j.Diffs) > 0]
 	}
-	if len(counts) == 0 {
+	if len(j.Profiles) > 0 {
+		return strings.Join(metrics.Map(j.Profiles, summaryOf), ", against ")
+	} else if len(counts) == 0 {
 		return "no checks"
 	}
 	return result.Plural(len(j.Verdicts()), noun) + ": " + strings.Join(counts, ", ")

@@ -37,18 +37,21 @@ func rowLines(data []result.Segment) (lines []cell) {
 	return lines
 }
 
+// titled shows the start of a grid, under its title.
+func (p *page) titled(g grid) {
+	const mostRows = 40
+	p.gap()
+	p.line(cell{text: "  " + g.Title, style: bold})
+	if p.table("  ", gridRows(g.Head(mostRows))); g.Beyond(mostRows) != "" {
+		p.line(cell{text: "  " + g.Beyond(mostRows) + "; a --report has them all", style: dim})
+	}
+}
+
 // parts shows the comparisons and diffs: one in full, or of several, the list and what the failed ones found.
 func (p *page) parts(all []part) {
-	const mostRows, mostDetailed = 40, 10
-	show := func(g grid) {
-		p.gap()
-		p.line(cell{text: "  " + g.Title, style: bold})
-		if p.table("  ", gridRows(g.Head(mostRows))); g.Beyond(mostRows) != "" {
-			p.line(cell{text: "  " + g.Beyond(mostRows) + "; a --report has them all", style: dim})
-		}
-	}
+	const mostDetailed = 10
 	for _, g := range overview(all) {
-		show(g)
+		p.titled(g)
 	}
 	ran := slices.DeleteFunc(slices.Clone(all), func(one part) bool {
 		return one.Status == result.Error || len(all) > 1 && (one.Status == result.Pass || one.Only != "")
@@ -69,7 +72,7 @@ func (p *page) parts(all []part) {
 				})
 			}
 			if len(all) == 1 && len(g.Rows) > 0 {
-				show(g)
+				p.titled(g)
 			}
 		}
 	}

@@ -52,3 +52,13 @@ for (const section of document.querySelectorAll(".checks")) {
     copy.textContent = document.querySelector(link.hash).textContent;
   });
 }
+
+for (const section of document.querySelectorAll(".columns")) {
+  section.querySelector("input").addEventListener("input", (event) => {
+    const words = event.target.value.toLowerCase().split(/\s+/);
+    for (const column of section.querySelectorAll(".cards > div")) {
+      const title = column.querySelector(".title").textContent.toLowerCase();
+      column.hidden = !words.every((word) => title.includes(word));
+    }
+  });
+}
