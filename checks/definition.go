@@ -123,6 +123,9 @@ type Check struct {
 	Comment string
 }
 
+// DefaultSamples is how many rows are shown of a failed check, or of each kind of difference.
+const DefaultSamples = 5
+
 // Source is a source with its metrics and checks.
 type Source struct {
 	Name    string

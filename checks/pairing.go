@@ -8,6 +8,7 @@ import (
 
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/compiler/bind"
+	"github.com/assay-dq/assay/compiler/measure"
 	"github.com/assay-dq/assay/compiler/syntax"
 )
 
@@ -22,8 +23,16 @@ type Pairing struct {
 	Place       Place
 }
 
-// Renamed returns the candidate's rows with its renamed columns also under the baseline's names.
-func (p Pairing) Renamed(candidate *bind.Source) (*bind.Source, error) {
+// OpenSide opens one of result.Sides. The candidate has its renamed columns also under the baseline's names.
+func (p Pairing) OpenSide(side int, source *Source) (*bind.Source, *measure.Session, error) {
+	rows, session, err := source.Open()
+	if err == nil && result.Sides[side] == result.Candidate {
+		rows, err = p.renamed(rows)
+	}
+	return rows, session, err
+}
+
+func (p Pairing) renamed(candidate *bind.Source) (*bind.Source, error) {
 	candidate = candidate.Child(candidate.Name)
 	var errs []error
 	for _, name := range slices.Sorted(maps.Keys(p.Rename)) {

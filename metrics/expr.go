@@ -3,6 +3,7 @@ package metrics
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 )
 
 // Op is one engine-neutral operation. Unless its comment says otherwise, a NULL operand
@@ -240,6 +241,22 @@ func Inputs(roots ...*Expr) []*Expr {
 		return !e.IsInput()
 	}, roots...)
 	return inputs
+}
+
+// Position is where a list has an equal expression, or −1.
+func Position(exprs []*Expr, e *Expr) int {
+	return slices.IndexFunc(exprs, func(other *Expr) bool { return other.Key() == e.Key() })
+}
+
+// Union joins lists of expressions, and keeps the first of each.
+func Union(lists ...[]*Expr) (all []*Expr) {
+	seen := map[Key]bool{}
+	for _, e := range slices.Concat(lists...) {
+		if !seen[e.Key()] {
+			seen[e.Key()], all = true, append(all, e)
+		}
+	}
+	return all
 }
 
 // Rewriter rebuilds expressions from the leaves up. It remembers its answers, so shared

@@ -12,20 +12,15 @@ func And(conditions ...*Expr) *Expr { return junction(OpAnd, conditions) }
 func Or(conditions ...*Expr) *Expr { return junction(OpOr, conditions) }
 
 func junction(op Op, conditions []*Expr) *Expr {
-	var args []*Expr
-	seen := map[Key]bool{{}: true}
-	for _, condition := range conditions {
-		parts := []*Expr{condition}
-		if condition != nil && condition.Op == op {
-			parts = condition.Args
+	args := Union(Map(conditions, func(condition *Expr) []*Expr {
+		switch {
+		case condition == nil:
+			return nil
+		case condition.Op == op:
+			return condition.Args
 		}
-		for _, part := range parts {
-			if !seen[part.Key()] {
-				seen[part.key] = true
-				args = append(args, part)
-			}
-		}
-	}
+		return []*Expr{condition}
+	})...)
 	switch len(args) {
 	case 0:
 		return nil

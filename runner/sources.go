@@ -64,7 +64,7 @@ func (r *run) openSources(ctx context.Context) []*checks.Source {
 		s.checked = &checks.Source{
 			Name: s.Name, Metrics: s.Metrics, Checks: s.Checks, Expressions: s.Expressions, Selected: selected,
 			MaxSegments: cmp.Or(s.MaxSegments, r.job.MaxSegments, job.DefaultMaxSegments),
-			Samples:     *cmp.Or(s.Samples, r.job.Samples, new(job.DefaultSamples)), Optional: optional,
+			Samples:     *cmp.Or(s.Samples, r.job.Samples, new(checks.DefaultSamples)), Optional: optional,
 			Open: func() (*bind.Source, *measure.Session, error) {
 				err := s.open()
 				return s.rows, s.session, err

@@ -83,13 +83,10 @@ func (c *comparison) open(baseline, candidate *checks.Source) error {
 		if source == nil {
 			continue
 		}
-		rows, session, err := source.Open()
-		if err == nil && i == 1 {
-			rows, err = c.Renamed(rows)
-		}
+		rows, session, err := c.OpenSide(i, source)
 		own := &checks.Source{Name: source.Name, Selected: true, MaxSegments: source.MaxSegments}
 		own.Open = func() (*bind.Source, *measure.Session, error) { return rows, session, nil }
-		errs, c.sides = append(errs, err), append(c.sides, &side{name: []string{result.Baseline, result.Candidate}[i], source: own})
+		errs, c.sides = append(errs, err), append(c.sides, &side{name: result.Sides[i], source: own})
 	}
 	return errors.Join(errs...)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -33,13 +34,13 @@ type Definition struct {
 }
 
 // Precisions lists the units of TimestampPrecision.
-var Precisions = []string{"millisecond", "second", "minute", "hour", "day"}
+func Precisions() []string {
+	field, _ := reflect.TypeFor[Definition]().FieldByName("TimestampPrecision")
+	return strings.Split(field.Tag.Get("choices"), ",")
+}
 
 // DefaultMaxRows is how many rows of a side are fetched before the rest is estimated.
 const DefaultMaxRows = 1_000_000
-
-// DefaultSamples is how many rows are shown of each kind of difference.
-const DefaultSamples = 5
 
 // Sink takes each differing row, as its side, its copies and its cells.
 type Sink func(columns []string) (checks.RowWriter, error)
@@ -85,11 +86,8 @@ func Run(ctx context.Context, definition Definition, baseline, candidate *checks
 func (d *differ) open(ctx context.Context, sources ...*checks.Source) error {
 	var errs []error
 	for i, source := range sources {
-		rows, session, err := source.Open()
-		if err == nil && i == 1 {
-			rows, err = d.Renamed(rows)
-		}
-		d.sides[i], errs = &side{name: []string{result.Baseline, result.Candidate}[i], rows: rows, session: session}, append(errs, err)
+		rows, session, err := d.OpenSide(i, source)
+		d.sides[i], errs = &side{name: result.Sides[i], rows: rows, session: session}, append(errs, err)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err

@@ -91,7 +91,7 @@ func (t *tally) add(rows []*row) error {
 	return t.write(odd)
 }
 
-func (d *differ) mostSamples() int { return *cmp.Or(d.Samples, new(DefaultSamples)) }
+func (d *differ) mostSamples() int { return *cmp.Or(d.Samples, new(checks.DefaultSamples)) }
 
 func (t *tally) write(odd [2][]*row) error {
 	for side, rows := range odd {

@@ -8,6 +8,9 @@ const (
 	Candidate = "candidate"
 )
 
+// Sides lists them in order.
+var Sides = [2]string{Baseline, Candidate}
+
 // Pair is what a comparison and a diff have in common.
 type Pair struct {
 	ID        string `json:"id"`

@@ -33,7 +33,7 @@ func addPairFlags(cmd *cobra.Command) func(sources []string) (*job.Job, checks.P
 		names := []*string{&pairing.Baseline, &pairing.Candidate}
 		for i, text := range sources {
 			side := i + len(names) - len(sources)
-			source, err := addSide(j, []string{result.Baseline, result.Candidate}[side], text, *where, csv())
+			source, err := addSide(j, result.Sides[side], text, *where, csv())
 			if err != nil {
 				return nil, pairing, err
 			}
@@ -125,10 +125,10 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.StringSliceVar(&definition.Columns, "columns", nil, "compare only these `columns`")
 	flags.StringSliceVar(&definition.Exclude, "exclude", nil, "leave out the `columns` that fit these patterns")
 	flags.StringToStringVar(&definition.Tolerance, "tolerance", nil, "how far a column may differ, as `COLUMN=0.01` or COLUMN=1% (repeatable)")
-	flags.StringVar(&definition.TimestampPrecision, "timestamp-precision", "", "cut timestamps to this `unit`: "+strings.Join(diff.Precisions, ", "))
+	flags.StringVar(&definition.TimestampPrecision, "timestamp-precision", "", "cut timestamps to this `unit`: "+strings.Join(diff.Precisions(), ", "))
 	flags.Float64Var(&definition.MaxDifferenceShare, "max-difference-share", 0, "the `share` of distinct rows that may differ")
 	flags.IntVar(&definition.MaxRows, "max-rows", 0, fmt.Sprintf("the most `rows` to fetch of each side before estimating (default %d)", diff.DefaultMaxRows))
-	definition.Samples = flags.Int("samples", diff.DefaultSamples, "the `rows` to show of each kind of difference")
+	definition.Samples = flags.Int("samples", checks.DefaultSamples, "the `rows` to show of each kind of difference")
 	outputRows := addOutputRowsFlag(cmd)
 	act.perform = func(ctx context.Context, j *job.Job, options runner.Options) (*result.Job, error) {
 		options.DifferingRows = *outputRows
@@ -139,8 +139,8 @@ func (a *app) diffCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if !slices.Contains(diff.Precisions, definition.TimestampPrecision) && flags.Changed("timestamp-precision") {
-			return errors.New("--timestamp-precision takes one of " + strings.Join(diff.Precisions, ", "))
+		if !slices.Contains(diff.Precisions(), definition.TimestampPrecision) && flags.Changed("timestamp-precision") {
+			return errors.New("--timestamp-precision takes one of " + strings.Join(diff.Precisions(), ", "))
 		}
 		definition.Pairing, j.Diffs = pairing, append(j.Diffs, &definition)
 		return a.adHoc(cmd.Context(), act, j)

@@ -37,14 +37,7 @@ func (s *Session) rollUps(ctx context.Context, batches []*batch) (joint []*batch
 
 // joint has a request for the mergeable part of each of its members'.
 func (s *Session) joint(members []*batch) *batch {
-	var by []*metrics.Expr
-	for _, member := range members {
-		for _, e := range member.requests[0].By {
-			if position(by, e) < 0 {
-				by = append(by, e)
-			}
-		}
-	}
+	by := metrics.Union(metrics.Map(members, func(member *batch) []*metrics.Expr { return member.requests[0].By })...)
 	joint := s.newBatch()
 	joint.members = members
 	for _, member := range members {
@@ -60,10 +53,6 @@ func (s *Session) joint(members []*batch) *batch {
 		}
 	}
 	return joint
-}
-
-func position(exprs []*metrics.Expr, e *metrics.Expr) int {
-	return slices.IndexFunc(exprs, func(other *metrics.Expr) bool { return other.Key() == e.Key() })
 }
 
 // rollUp measures a joint batch, and merges its outcomes into its members. If it fails, they do their own work.
@@ -85,7 +74,7 @@ func (b *batch) rollUp(ctx context.Context) {
 // mergeFrom reports whether the segments were few enough.
 func (b *batch) mergeFrom(joint *batch) bool {
 	r := b.requests[0]
-	places := metrics.Map(r.By, func(e *metrics.Expr) int { return position(joint.requests[0].By, e) })
+	places := metrics.Map(r.By, func(e *metrics.Expr) int { return metrics.Position(joint.requests[0].By, e) })
 	own := map[string]string{} // the identity of each joint segment's
 	project := func(segment []metrics.Value) []metrics.Value {
 		return metrics.Map(places, func(i int) metrics.Value { return segment[i] })

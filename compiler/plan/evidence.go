@@ -78,7 +78,7 @@ func ProbeOf(table *dialects.Table, where *metrics.Expr, sets [][]*metrics.Expr)
 	}
 	sample := &dialects.Query{Table: table, Where: where, Limit: SampleRows}
 	fields := metrics.Rewriter{Done: map[metrics.Key]*metrics.Expr{}}
-	for _, input := range distinct(probe.sets...) {
+	for _, input := range metrics.Union(probe.sets...) {
 		fields.Done[input.Key()] = sample.Add(fmt.Sprint("k", len(sample.Select)), input)
 	}
 	probe.Query = &dialects.Query{From: sample}

@@ -108,7 +108,7 @@ func (p *planner) passFor(t *task) *pass {
 	} else {
 		g.keys = []*metrics.Expr{valueKey(t.args[0], g.fixed || t.kind() == metrics.Distinct)}
 	}
-	g.keys = distinct(g.keys)
+	g.keys = metrics.Union(g.keys)
 	g.groups = p.options.Evidence.groups(metrics.Inputs(g.keys...))
 	g.reason = "on the value counts of " + names(g.keys) + ", which these metrics need"
 	return g
@@ -136,7 +136,7 @@ func valueKey(x *metrics.Expr, oneToOne bool) *metrics.Expr {
 func computable(keys []*metrics.Expr, exprs ...*metrics.Expr) bool {
 	ok := true
 	metrics.Walk(func(e *metrics.Expr) bool {
-		if contains(keys, e) {
+		if metrics.Position(keys, e) >= 0 {
 			return false
 		}
 		ok = ok && !e.IsInput()
@@ -158,7 +158,7 @@ func (g *pass) clashes(other *pass) bool {
 // same reports whether two passes can be one.
 func (g *pass) same(other *pass) bool {
 	return !g.clashes(other) && g.filter.Key() == other.filter.Key() &&
-		len(g.keys) == len(other.keys) && len(distinct(g.keys, other.keys)) == len(g.keys)
+		len(g.keys) == len(other.keys) && len(metrics.Union(g.keys, other.keys)) == len(g.keys)
 }
 
 // serves reports whether the pass can compute those row tasks from its groups.
@@ -178,22 +178,6 @@ func showsScale(t *task, keys []*metrics.Expr) bool {
 		}, t.args...)
 	}
 	return shows
-}
-
-func contains(exprs []*metrics.Expr, e *metrics.Expr) bool {
-	return slices.ContainsFunc(exprs, func(other *metrics.Expr) bool { return other.Key() == e.Key() })
-}
-
-// distinct joins lists of expressions, and keeps the first of each.
-func distinct(lists ...[]*metrics.Expr) (all []*metrics.Expr) {
-	seen := map[metrics.Key]bool{}
-	for _, e := range slices.Concat(lists...) {
-		if !seen[e.Key()] {
-			seen[e.Key()] = true
-			all = append(all, e)
-		}
-	}
-	return all
 }
 
 // names lists the columns that the expressions read, for people.

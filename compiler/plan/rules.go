@@ -50,7 +50,6 @@ func (p *planner) rewrite() {
 		if !p.options.allows(r.name) {
 			continue
 		}
-		p.findParsed()
 		step := func(e *metrics.Expr) *metrics.Expr {
 			if better := r.apply(p, e); better != nil {
 				return better
@@ -73,14 +72,18 @@ func (p *planner) rewrite() {
 	}
 }
 
-func (p *planner) findParsed() {
-	p.parsed = map[metrics.Key]bool{}
-	metrics.Walk(func(e *metrics.Expr) bool {
-		if e.Op == metrics.OpNumber {
-			p.parsed[e.Args[0].Key()] = true
-		}
-		return true
-	}, slices.Concat(metrics.Map(p.tasks, func(t *task) []*metrics.Expr { return t.args })...)...)
+// parses reports whether some task reads the text as a number.
+func (p *planner) parses(text *metrics.Expr) bool {
+	if p.parsed == nil {
+		p.parsed = map[metrics.Key]bool{}
+		metrics.Walk(func(e *metrics.Expr) bool {
+			if e.Op == metrics.OpNumber {
+				p.parsed[e.Args[0].Key()] = true
+			}
+			return true
+		}, slices.Concat(metrics.Map(p.tasks, func(t *task) []*metrics.Expr { return t.args })...)...)
+	}
+	return p.parsed[text.Key()]
 }
 
 // with returns e after a change to a copy of it.

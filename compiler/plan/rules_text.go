@@ -119,7 +119,7 @@ func numberPrefix(_ *planner, e *metrics.Expr) *metrics.Expr {
 
 // digitsFirst leaves alone a text that is parsed anyway.
 func digitsFirst(p *planner, e *metrics.Expr) *metrics.Expr {
-	if e.Op != metrics.OpIsNumber || p.parsed[e.Args[0].Key()] {
+	if e.Op != metrics.OpIsNumber || p.parses(e.Args[0]) {
 		return nil
 	}
 	digits := metrics.Apply(metrics.OpIsDigits, metrics.BooleanType, e.Args[0])

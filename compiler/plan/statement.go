@@ -106,7 +106,7 @@ func explain(tasks []*task) (choices []string) {
 
 // open sets up the input. Rows that no task wants are left out at the source.
 func (b *builder) open(tasks []*task) {
-	filters := distinct(metrics.Map(tasks, func(t *task) *metrics.Expr { return t.Filter }))
+	filters := metrics.Union(metrics.Map(tasks, func(t *task) *metrics.Expr { return t.Filter }))
 	b.input, b.segments = &dialects.Query{Table: b.Table, Where: b.Where}, b.By
 	if !slices.Contains(filters, nil) {
 		b.input.Where = metrics.And(b.Where, metrics.Or(filters...))

@@ -149,7 +149,7 @@ func (p *planner) shareScans(grouped []*pass) (merged []*pass) {
 func (p *planner) cheapestHost(grouped []*pass, guest *pass, tasks []*task) (best *pass, cost int) {
 	cost = p.groupingCost(len(guest.keys))
 	for _, g := range grouped {
-		keys := distinct(g.keys, guest.keys)
+		keys := metrics.Union(g.keys, guest.keys)
 		added := len(keys) - len(g.keys)
 		joint := &pass{keys: keys, filter: g.filter}
 		switch {
@@ -166,7 +166,7 @@ func (p *planner) cheapestHost(grouped []*pass, guest *pass, tasks []*task) (bes
 const mostSharedGroups = 50_000
 
 func (p *planner) jointGroups(a, b *pass) int64 {
-	switch keys := len(distinct(a.keys, b.keys)); keys {
+	switch keys := len(metrics.Union(a.keys, b.keys)); keys {
 	case len(a.keys):
 		return a.groups
 	case len(b.keys):
@@ -177,6 +177,6 @@ func (p *planner) jointGroups(a, b *pass) int64 {
 
 func (p *planner) absorb(host, guest *pass) {
 	host.groups, host.optional = p.jointGroups(host, guest), true
-	host.keys = distinct(host.keys, guest.keys)
+	host.keys = metrics.Union(host.keys, guest.keys)
 	host.reason = fmt.Sprintf("%s: once for each distinct value of %s, weighted by its count, as a probe suggests only about %d", Weigh, names(host.keys), host.groups)
 }

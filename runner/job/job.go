@@ -103,7 +103,6 @@ type Column struct {
 const (
 	DefaultMaxSegments = 10_000
 	DefaultMaxQueries  = 4
-	DefaultSamples     = 5
 	DefaultStore       = ".assay/results.db"
 	NoStore            = "none"
 )

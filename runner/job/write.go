@@ -124,7 +124,7 @@ func entriesOf(table reflect.Value) (entries []entry) {
 func defaultsOf(table any) map[string]any {
 	switch table := table.(type) {
 	case Job:
-		return map[string]any{"store": DefaultStore, "samples": DefaultSamples, "max_segments": DefaultMaxSegments}
+		return map[string]any{"store": DefaultStore, "samples": checks.DefaultSamples, "max_segments": DefaultMaxSegments}
 	case Connection:
 		return map[string]any{"max_queries": DefaultMaxQueries}
 	case Source:

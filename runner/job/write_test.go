@@ -91,7 +91,7 @@ func TestAJobIsWrittenAsItWasRead(t *testing.T) {
 }
 
 func TestCommentsAreWrittenAndDefaultsAreNot(t *testing.T) {
-	j := &Job{Comment: "First\n\nThird", Store: DefaultStore, Samples: new(DefaultSamples), Vars: map[string]any{}, Sources: []*Source{{
+	j := &Job{Comment: "First\n\nThird", Store: DefaultStore, Samples: new(checks.DefaultSamples), Vars: map[string]any{}, Sources: []*Source{{
 		Name: "a", Table: "a", Comment: "Of a", Checks: []*checks.Check{{ID: "x > 0", Expect: "x > 0", Severity: "fail", Comment: "Why"}},
 	}}}
 	want := "# First\n#\n# Third\n\n# Of a\n[sources.a]\ntable = \"a\"\nchecks = [\n  # Why\n  \"x > 0\",\n]\n"

@@ -161,3 +161,14 @@ func TestPageInABrowser(t *testing.T) {
 		}
 	}
 }
+
+func TestARowFileTellsEmptyTextFromNoValue(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	file, err := CreateRows(path, []string{"a", "b", "c,d"})
+	if err == nil {
+		err = file.Close(file.Write(result.Segment{{Name: "c,d", Value: metrics.TextValue(`="x"`)}, {Name: "a", Value: metrics.TextValue("")}}))
+	}
+	if got, _ := os.ReadFile(path); string(got) != "a,b,\"c,d\"\n\"\",,\"'=\"\"x\"\"\"\n" {
+		t.Errorf("the file has %q (%v)", got, err)
+	}
+}

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -33,7 +31,6 @@ func csvCell(v metrics.Value) string {
 // RowFile is a CSV file of rows.
 type RowFile struct {
 	file    *File
-	writer  *csv.Writer
 	columns []string
 }
 
@@ -43,25 +40,36 @@ func CreateRows(path string, columns []string) (*RowFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &RowFile{file, csv.NewWriter(file), columns}
-	_ = f.writer.Write(metrics.Map(columns, inert)) // Close reports it
+	f := &RowFile{file, columns}
+	_ = f.line(metrics.Map(columns, metrics.TextValue)) // Close reports it
 	return f, nil
 }
 
 // Write adds a row. The columns that it lacks are empty.
 func (f *RowFile) Write(row result.Segment) error {
-	cells := make([]string, len(f.columns))
-	for _, cell := range row {
-		cells[slices.Index(f.columns, cell.Name)] = csvCell(cell.Value)
+	cells := make([]metrics.Value, len(f.columns))
+	for i, cell := range row {
+		if i >= len(cells) || f.columns[i] != cell.Name {
+			i = slices.Index(f.columns, cell.Name)
+		}
+		cells[i] = cell.Value
 	}
-	return f.writer.Write(cells)
+	return f.line(cells)
+}
+
+// line quotes an empty text, to tell it from a missing value. encoding/csv cannot.
+func (f *RowFile) line(cells []metrics.Value) error {
+	_, err := f.file.WriteString(strings.Join(metrics.Map(cells, func(v metrics.Value) string {
+		if text := csvCell(v); v.Kind() != metrics.Text || text != "" && !strings.ContainsAny(text, " ,\"\r\n") {
+			return text
+		}
+		return `"` + strings.ReplaceAll(csvCell(v), `"`, `""`) + `"`
+	}), ",") + "\n")
+	return err
 }
 
 // Close keeps the file, unless there was an error.
-func (f *RowFile) Close(err error) error {
-	f.writer.Flush()
-	return f.file.Close(errors.Join(err, f.writer.Error()))
-}
+func (f *RowFile) Close(err error) error { return f.file.Close(err) }
 
 // RowFolder holds a CSV file for each check. It is safe for concurrent use.
 type RowFolder struct {
