@@ -21,7 +21,7 @@ func (a *app) dbtCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	act := action{flags: addRunFlags(cmd), perform: runner.Run, text: terminal().Text, status: addFailOn(cmd)}
-	flags, store, choices := cmd.Flags(), addStoreFlag(cmd), dbt.Options{Vars: act.flags.vars}
+	flags, store, choices := cmd.Flags(), addStoreFlag(cmd), dbt.Options{}
 	flags.StringVar(&choices.Connection, "connection", "", "a `URL`, or the NAME of ASSAY_CONN_<NAME>, in place of the profile")
 	flags.StringVarP(&choices.Target, "target", "t", "", "the profile's `target` (default: its own choice)")
 	flags.StringVar(&choices.ProfilesDir, "profiles-dir", "", "the `folder` of profiles.yml (default: the project's, the working one, or ~/.dbt)")

@@ -26,7 +26,7 @@ func (m *manifest) built(path string) (set, error) {
 	for _, r := range artifact.Results {
 		succeeded[r.UniqueID] = r.Status == "success" || r.Status == "partial success"
 	}
-	built := m.all().keep(func(n *node) bool { return n.hasRows() && succeeded[n.UniqueID] })
+	built := m.those(func(n *node) bool { return n.hasRows() && succeeded[n.UniqueID] })
 	if len(built) == 0 {
 		return nil, fmt.Errorf("%s shows no model, seed or snapshot as built", path)
 	}

@@ -26,8 +26,6 @@ type Options struct {
 	// Built keeps only what the last command built, by RunResults or else by the file beside the manifest.
 	Built      bool
 	RunResults string
-	// Vars answer var() in the profile.
-	Vars map[string]string
 }
 
 // Read returns the job of the project in a folder. A test that cannot be run as dbt would is a check that gives an error.
@@ -71,6 +69,9 @@ func Suggest(w io.Writer, j *job.Job) error {
 	}
 	shown, missing := *j, []error{}
 	shown.Checks = nil
+	for _, note := range j.Notes {
+		shown.Comment += "\nNote: " + note.Message + "."
+	}
 	for _, check := range j.Checks {
 		shown.Comment += fmt.Sprintf("\nLeft out: %s: %v.", check.ID, check.Refused)
 		missing = append(missing, fmt.Errorf("left out %s: %w", check.ID, check.Refused))

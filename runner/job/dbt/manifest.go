@@ -60,8 +60,8 @@ type node struct {
 	} `json:"test_metadata"`
 
 	parents, children []*node
-	// label names it in the job.
-	label string
+	// label names it in the job, and dotted is its FQN in one piece.
+	label, dotted string
 }
 
 var manifestVersion = regexp.MustCompile(`/manifest/v(\d+)\.json$`)
@@ -124,7 +124,7 @@ func (m *manifest) link() {
 	})
 	for _, id := range slices.Sorted(maps.Keys(all)) {
 		n := all[id]
-		n.UniqueID, m.sorted = id, append(m.sorted, n)
+		n.UniqueID, n.dotted, m.sorted = id, strings.Join(n.FQN, "."), append(m.sorted, n)
 		for _, id := range n.DependsOn.Nodes {
 			if parent := all[id]; parent != nil {
 				n.parents, parent.children = append(n.parents, parent), append(parent.children, n)

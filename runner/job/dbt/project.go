@@ -26,8 +26,10 @@ func environment(name string) string {
 }
 
 func readProject(dir string, options Options) (*project, error) {
-	s, err := readSettings(filepath.Join(dir, "dbt_project.yml"), options.Vars)
+	s, err := readSettings(filepath.Join(dir, "dbt_project.yml"))
 	switch missing := errors.Is(err, os.ErrNotExist); {
+	case missing && options.Connection == "" && dir != "." && len(options.Select)+len(options.Exclude) > 0:
+		return nil, fmt.Errorf("there is no %s; if %s is a selector, put it in one pair of quotes with the one before it", s.file, dir)
 	case missing && options.Connection == "":
 		return nil, fmt.Errorf("there is no %s; name the folder of a dbt project", s.file)
 	case !missing && err != nil:
@@ -48,7 +50,7 @@ func warningsFail(flags settings) (bool, error) {
 	}
 	if text := environment("WARN_ERROR_OPTIONS"); text != "" {
 		var err error
-		if options, err = parseSettings("DBT_WARN_ERROR_OPTIONS", []byte(text), nil); err != nil {
+		if options, err = parseSettings("DBT_WARN_ERROR_OPTIONS", []byte(text)); err != nil {
 			return false, err
 		}
 	}
@@ -100,7 +102,7 @@ func (p *project) readProfiles(options Options) (settings, error) {
 		}
 	}
 	for _, dir := range dirs {
-		if profiles, err := readSettings(filepath.Join(dir, "profiles.yml"), options.Vars); !errors.Is(err, os.ErrNotExist) {
+		if profiles, err := readSettings(filepath.Join(dir, "profiles.yml")); !errors.Is(err, os.ErrNotExist) {
 			return profiles, err
 		}
 	}

@@ -23,17 +23,19 @@ func (s set) keep(wanted func(*node) bool) set {
 	return s
 }
 
-func (m *manifest) all() set {
-	all := set{}
+func (m *manifest) those(wanted func(*node) bool) set {
+	found := set{}
 	for _, n := range m.sorted {
-		all[n] = true
+		if wanted(n) {
+			found[n] = true
+		}
 	}
-	return all
+	return found
 }
 
 // choose returns the nodes whose tests, or meta.assay, are to be run.
 func (m *manifest) choose(options Options, runResults string) (set, error) {
-	chosen := m.all()
+	chosen := m.those(func(*node) bool { return true })
 	if len(options.Select) > 0 {
 		selected, err := m.union(options.Select)
 		if err != nil {
@@ -80,14 +82,13 @@ func (m *manifest) union(selectors []string) (set, error) {
 	return all, nil
 }
 
-func (m *manifest) intersection(selector string) (set, error) {
-	common := m.all()
+func (m *manifest) intersection(selector string) (common set, err error) {
 	for criterion := range strings.SplitSeq(selector, ",") {
 		found, err := m.matching(criterion)
 		if err != nil {
 			return nil, err
 		}
-		common.keep(func(n *node) bool { return found[n] })
+		common = found.keep(func(n *node) bool { return common == nil || common[n] })
 	}
 	return common, nil
 }
@@ -102,7 +103,7 @@ func (m *manifest) matching(criterion string) (set, error) {
 	if err != nil {
 		return nil, err
 	}
-	named := m.all().keep(matches)
+	named := m.those(matches)
 	found := maps.Clone(named)
 	parents, children := func(n *node) []*node { return n.parents }, func(n *node) []*node { return n.children }
 	if withAncestry {
@@ -162,7 +163,8 @@ func (m *manifest) method(name, value string) (func(*node) bool, error) {
 
 var methods = map[string]func(n *node, value string) bool{
 	"fqn": func(n *node, value string) bool {
-		return n.ResourceType != "source" && len(n.FQN) > 1 && (fitsFQN(n, n.FQN, value) || fitsFQN(n, n.FQN[1:], value))
+		_, inPackage, _ := strings.Cut(n.dotted, ".")
+		return n.ResourceType != "source" && (isNamed(n, value) || fitsFQN(n.dotted, value) || fitsFQN(inPackage, value))
 	},
 	"tag": func(n *node, value string) bool {
 		return slices.ContainsFunc(n.Tags, func(tag string) bool { return fits(tag, value) })
@@ -221,19 +223,22 @@ func fitsPath(file, pattern []string) bool {
 	return fits(file[0], pattern[0]) && fitsPath(file[1:], pattern[1:])
 }
 
-// fitsFQN matches a node's own name, with or without its version, or the start of its dotted name.
-func fitsFQN(n *node, fqn []string, value string) bool {
-	parts, flat := strings.Split(value, "."), strings.Split(strings.Join(fqn, "."), ".")
-	if value == n.Name || n.Version != nil && len(fqn) > 1 && strings.Join(fqn[len(fqn)-2:], "_") == strings.Join(parts[max(len(parts)-2, 0):], "_") {
-		return true
+// isNamed matches a node's own name, with or without its version.
+func isNamed(n *node, value string) bool {
+	if n.Version == nil || len(n.FQN) < 2 {
+		return value == n.Name
 	}
-	if len(parts) > len(flat) {
-		return false
-	}
+	parts := strings.Split(value, ".")
+	return value == n.Name || strings.Join(n.FQN[len(n.FQN)-2:], "_") == strings.Join(parts[max(len(parts)-2, 0):], "_")
+}
+
+// fitsFQN matches a pattern with a whole dotted name, or other text with its first parts.
+func fitsFQN(dotted, value string) bool {
 	if strings.ContainsAny(value, "*?[]") {
-		return fits(strings.Join(flat, "."), value)
+		return strings.Count(value, ".") <= strings.Count(dotted, ".") && fits(dotted, value)
 	}
-	return slices.Equal(flat[:len(parts)], parts)
+	rest, starts := strings.CutPrefix(dotted, value)
+	return starts && (rest == "" || rest[0] == '.')
 }
 
 func hasConfig(n *node, keys []string, wanted string) bool {

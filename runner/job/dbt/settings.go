@@ -23,20 +23,19 @@ type settings struct {
 	file     string
 	line     int
 	values   map[string]yaml.Node
-	vars     map[string]string
 	mistakes *[]error
 }
 
 var yamlLine = regexp.MustCompile(`line (\d+)`)
 
-func readSettings(path string, vars map[string]string) (settings, error) {
+func readSettings(path string) (settings, error) {
 	text, err := os.ReadFile(path)
-	s, mistakes := parseSettings(path, text, vars)
+	s, mistakes := parseSettings(path, text)
 	return s, cmp.Or(err, mistakes)
 }
 
-func parseSettings(file string, text []byte, vars map[string]string) (settings, error) {
-	s := settings{file: file, vars: vars, mistakes: &[]error{}}
+func parseSettings(file string, text []byte) (settings, error) {
+	s := settings{file: file, mistakes: &[]error{}}
 	if err := yaml.Unmarshal(text, &s.values); err != nil {
 		if match := yamlLine.FindStringSubmatch(err.Error()); match != nil {
 			s.line, _ = strconv.Atoi(match[1])
@@ -168,7 +167,7 @@ func (s settings) render(key string, n *yaml.Node) string {
 	if err == nil {
 		text, err = template.RenderValues(map[string]jinja.Value{
 			"env_var": lookUp("env_var", os.LookupEnv),
-			"var":     lookUp("var", func(name string) (string, bool) { value, set := s.vars[name]; return value, set }),
+			"var":     lookUp("var", func(string) (string, bool) { return "", false }), // only dbt sees its --vars
 			"as_text": same, "as_native": same, "as_number": same, "as_bool": same,
 		})
 	}
@@ -178,7 +177,7 @@ func (s settings) render(key string, n *yaml.Node) string {
 	case err != nil && key == "password": // dbt takes one that only looks like a template as it is
 		return n.Value
 	case err != nil:
-		s.fail(key, "%s is a template that Assay cannot render; it knows env_var, var, and Jinja's own filters and conditions", key)
+		s.fail(key, "%s is a template that Assay cannot render; it knows env_var, and Jinja's own filters and conditions", key)
 	}
 	return text
 }
