@@ -23,8 +23,8 @@ type Query struct {
 	Limit            int // 0 for none
 	// Sets are the subqueries that its expressions name, in an OpAmong or an OpScalar.
 	Sets map[string]Set
-	// Fenced hides how the outputs are computed. An engine may otherwise expect as many groups of them as of their columns.
-	Fenced bool
+	// FewGroups says that computed keys are likely to have few values. An engine may expect as many as their columns have.
+	FewGroups bool
 	// Repeat writes all but the largest expressions out at each use, in this query and those below it.
 	Repeat bool
 
@@ -127,14 +127,14 @@ func (s *statement) lower(q *Query) *sqltree.Select {
 		l.sets[name] = s.set(q.Sets[name])
 	}
 	sel := &sqltree.Select{Limit: q.Limit}
-	if q.Fenced {
-		sel.Suffix = s.dialect.Fence
-	}
 	used, places := []*metrics.Expr{q.Where}, []*sqltree.Expr{}
 	for i, output := range q.Select {
 		item := sqltree.Item{Expr: l.Lower(output.Expr), Alias: s.prefix + output.Name}
 		if output.Expr.Op == metrics.OpField && output.Expr.Text == output.Name {
 			item.Alias = ""
+		}
+		if i < q.GroupBy && q.FewGroups && s.dialect.Fence != "" && computed(output.Expr) {
+			item.Expr = sqltree.Hidden(item.Expr)
 		}
 		sel.Items, used = append(sel.Items, item), append(used, output.Expr)
 		if s.dialect.GroupByAlias {
@@ -156,6 +156,15 @@ func (s *statement) lower(q *Query) *sqltree.Select {
 		return s.unnest(sel)
 	}
 	return sel
+}
+
+// computed reports whether a key is more than a column in the form in which it groups.
+func computed(key *metrics.Expr) bool {
+	if key.Op == metrics.OpKey {
+		key = key.Args[0]
+	}
+	key = metrics.WithNaN(key)
+	return key.Op != metrics.OpColumn && key.Op != metrics.OpField
 }
 
 // unnest makes rows of the elements of a statement's arrays.

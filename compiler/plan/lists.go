@@ -25,7 +25,8 @@ func (b *builder) label(t *task) *metrics.Expr {
 		above := metrics.Calc(metrics.OpSub, b.over(aggregate(metrics.OpCount, metrics.CountType, nil, x)), place(x))
 		return metrics.Keep(metrics.Test(metrics.OpLt, above, n), x)
 	}
-	rarity := metrics.If(metrics.Has(x), metrics.Apply(metrics.OpNeg, b.weight.Type, b.weight), metrics.Int(0))
+	count := metrics.Field(b.weight.Text, metrics.IntegerType(metrics.Int64Digits-1)) // so that its negative needs no wider type
+	rarity := metrics.If(metrics.Has(x), metrics.Apply(metrics.OpNeg, count.Type, count), metrics.Int(0))
 	if t.kind() == metrics.Top {
 		x, _ = metrics.AsText(x) // the catalogue has checked that there is one
 	}

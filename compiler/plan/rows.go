@@ -60,10 +60,9 @@ type Checksums struct {
 
 // Query returns each bucket, its rows and its sum.
 func (c Checksums) Query() *dialects.Query {
-	hashed := &dialects.Query{Table: c.Table, Where: c.Where, Fenced: true}
-	q := &dialects.Query{From: hashed, GroupBy: 1}
-	q.Add("bucket", hashed.Add("place", c.Bucket))
+	q := &dialects.Query{Table: c.Table, Where: c.Where, GroupBy: 1, FewGroups: true}
+	q.Add("bucket", c.Bucket)
 	q.Add("rows", aggregate(metrics.OpCount, metrics.CountType, nil))
-	q.Add("sum", aggregate(metrics.OpSum, metrics.SumType(c.Digest.Type), nil, hashed.Add("digest", c.Digest)))
+	q.Add("sum", aggregate(metrics.OpSum, metrics.SumType(c.Digest.Type), nil, c.Digest))
 	return q
 }

@@ -122,15 +122,12 @@ func (b *builder) open(tasks []*task) {
 	by, keys, count := b.By, b.pass.keys, aggregate(metrics.OpCount, metrics.CountType, nil)
 	if b.pass.via != nil {
 		by, keys, count = b.groupFirst()
-	} else if len(b.listing) > 0 && !keys[0].IsInput() {
-		b.input.Fenced = true
-		by, keys, b.input = addAll(b.input, "fg", by), addAll(b.input, "fk", keys), &dialects.Query{From: b.input}
 	}
 	b.segments = addAll(b.input, "g", by)
 	for i, field := range addAll(b.input, "k", metrics.Map(keys, groupable)) {
 		b.fields.Done[b.pass.keys[i].Key()] = field
 	}
-	b.input.GroupBy = len(b.input.Select)
+	b.input.GroupBy, b.input.FewGroups = len(b.input.Select), len(b.listing) > 0 || b.pass.groups > 0
 	b.weight = b.input.Add("w", count)
 }
 
@@ -192,7 +189,7 @@ func (b *builder) close() *dialects.Query {
 			q.Limit += (b.MaxSegments + 1) * int(t.Aggregate.Param.Int())
 		}
 	}
-	q.Repeat = !b.options.allows(Share)
+	q.Repeat, q.FewGroups = !b.options.allows(Share), b.weight == nil
 	return q
 }
 

@@ -16,6 +16,7 @@ type Expr struct {
 	column bool   // the leaf names a column of the FROM clause
 	union  []*Select
 	rare   bool
+	hidden bool
 
 	// Cost is the work of this node alone, for each row.
 	Cost int
@@ -44,6 +45,13 @@ func Format(template string, args ...*Expr) *Expr {
 func Rare(x *Expr) *Expr {
 	marked := Format("{0}", x)
 	marked.rare = true
+	return marked
+}
+
+// Hidden marks x to be computed in a subquery, so that the engine's planner does not see how.
+func Hidden(x *Expr) *Expr {
+	marked := Format("{0}", x)
+	marked.hidden = true
 	return marked
 }
 

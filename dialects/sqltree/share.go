@@ -89,14 +89,14 @@ func (sh *sharing) choose(leastCost int) (layers [][]*Expr) {
 			cost[e] += cost[operand]
 			depth[e] = max(depth[e], depth[operand])
 		}
-		repeated := e.Shareable && sh.uses[e] > 1 && cost[e] >= leastCost
-		if repeated || e.Pinned {
+		moved := e.Shareable && sh.uses[e] > 1 && cost[e] >= leastCost || e.hidden
+		if moved || e.Pinned {
 			if depth[e] == len(layers) {
 				layers = append(layers, nil)
 			}
 			layers[depth[e]] = append(layers[depth[e]], e)
 			cost[e], depth[e] = 0, depth[e]+1
-			worthwhile = worthwhile || repeated
+			worthwhile = worthwhile || moved
 		}
 	}
 	if !worthwhile {

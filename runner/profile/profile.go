@@ -99,7 +99,7 @@ func (p *profiler) run(ctx context.Context, source *checks.Source) error {
 		if p.MissingCells += c.Missing.Int(); c.Texts != nil {
 			p.askAboutText(c)
 		}
-		c.derive()
+		c.derive(p.scale)
 	}
 	p.askDuplicates()
 	if p.Options.Correlations {

@@ -33,7 +33,7 @@ func (p *profiler) chooseRows(ctx context.Context) error {
 		p.Notes = append(p.Notes, fmt.Sprintf("every figure is of a sample: %d of %d rows", sampled, p.SampledFrom))
 	} else if sampled < p.Rows {
 		p.scale = float64(p.Rows) / float64(sampled)
-		p.Notes = append(p.Notes, fmt.Sprintf("figures marked ≈ are estimates, most from a sample of %d rows; unique values and duplicate rows are not counted", sampled))
+		p.Notes = append(p.Notes, fmt.Sprintf("figures marked ≈ are estimates, most from a sample of %d rows; unique values, duplicate rows and lists of extremes are left out", sampled))
 	}
 	some := p.spread(ctx, p.some, sampled)
 	for i, c := range p.columns {

@@ -93,8 +93,10 @@ func (p *profiler) askStatistics(c *column) {
 
 func askDistribution(c *column, sampled asker) {
 	sampled.list("histogram", &c.Histogram, "histogram")
-	sampled.list("lowest_values", &c.Lowest, "lowest_values")
-	sampled.list("highest_values", &c.Highest, "highest_values")
+	if sampled.scale == 1 { // a sample's say little of the table's
+		sampled.list("lowest_values", &c.Lowest, "lowest_values")
+		sampled.list("highest_values", &c.Highest, "highest_values")
+	}
 }
 
 func askAboutNumbers(c *column, whole, sampled asker) {
@@ -119,7 +121,10 @@ func askAboutNumbers(c *column, whole, sampled asker) {
 }
 
 // derive works out the statistics that follow from others.
-func (c *column) derive() {
+func (c *column) derive(scale float64) {
+	if scale > 1 && c.Distinct.Int() > mostTopValues { // among many values, some repeat in a sample by chance
+		c.TopValues = slices.DeleteFunc(c.TopValues, func(v result.Counted) bool { return float64(v.Count) < enough*scale })
+	}
 	if c.Range = metrics.Difference(c.Max, c.Min); c.Numbers == nil {
 		return
 	}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,11 +81,14 @@ func statistics(p *result.Profile, c *result.Column) (all []statistic) {
 		count("numbers", "Numbers", t.AsNumbers)
 		count("dates", "Dates", t.AsDates)
 		minor = true
+		if t.AsDates.Int() > 0 {
+			add("", "Date format", metrics.TextValue(cmp.Or(t.DateFormat, "ISO 8601")))
+		}
 		add("mean_length", "Mean length", t.MeanLength)
 		add("variants", "Case variants", t.Variants)
 	}
-	add("range", map[metrics.Kind]string{metrics.Date: "Days", metrics.Timestamp: "Seconds"}[c.Kind]+map[bool]string{true: "Range"}[c.Numbers != nil], c.Range)
 	minor = true
+	add("range", cmp.Or(map[metrics.Kind]string{metrics.Date: "Range in days", metrics.Timestamp: "Range in seconds"}[c.Kind], "Range"), c.Range)
 	add("unique", "Occur once", c.Unique)
 	return all
 }
@@ -109,7 +113,7 @@ func alertLabel(a result.Alert) string { return strings.ReplaceAll(a.Kind, "_", 
 
 func alertGrid(p *result.Profile) grid {
 	return grid{Title: "Alerts", Columns: []string{"Alert", "Column", "Finding"}, Rows: metrics.Map(p.Alerts, func(a result.Alert) []datum {
-		return []datum{{Value: metrics.TextValue(alertLabel(a)), Status: result.Warn}, word(a.Column), word(a.Message)}
+		return []datum{{Value: metrics.TextValue(alertLabel(a)), Status: result.Warn}, word(a.Column), word(grouped(a.Message))}
 	})}
 }
 

@@ -96,6 +96,7 @@ func newProfilePage(j *result.Job) *profilePage {
 		if at < 0 {
 			at, page.Alerts = len(page.Alerts), append(page.Alerts, alertGroup{Label: alertLabel(alert)})
 		}
+		alert.Message = grouped(alert.Message)
 		page.Alerts[at].Alerts = append(page.Alerts[at].Alerts, linkedAlert{alert, places[alert.Column]})
 	}
 	page.Maps = metrics.Map(first.Correlations, newHeatMap)
@@ -167,7 +168,7 @@ func newBarChart(p *result.Profile, c *result.Column, title string, entries []re
 	if chart.Upright && !c.Max.Missing() {
 		chart.From, chart.To = brief(entries[0].Value), brief(c.Max)
 		if slices.Contains(c.Approximate, "histogram") {
-			chart.To = brief(c.Highest[0].Value)
+			chart.To = brief(entries[len(entries)-1].Value) + " and up"
 		}
 	}
 	return chart

@@ -102,7 +102,11 @@ func columnCells(p *result.Profile, c *result.Column) []cell {
 		}
 		cells = append(cells, shown)
 	}
-	return append(cells, cell{text: clip(glance(p, c), 44)})
+	values := glance(p, c)
+	if values != "" && slices.Contains(c.Approximate, "top_values") {
+		values = "≈ " + values
+	}
+	return append(cells, cell{text: clip(values, 44)})
 }
 
 // chartOf picks what shows a column best: its histogram, else its top values, or if those hardly repeat, its shapes.
@@ -124,6 +128,9 @@ func glance(p *result.Profile, c *result.Column) string {
 	title, entries := chartOf(p, c)
 	if title == histogramTitle {
 		return histogramLine(entries)
+	}
+	if title == "Top values" && len(entries) > 0 && entries[0].Count == 1 {
+		return "such as " + strings.Join(metrics.Map(entries[:min(len(entries), 4)], func(entry result.Counted) string { return brief(entry.Value) }), ", ")
 	}
 	listed := strings.Join(metrics.Map(entries[:min(len(entries), 4)], func(entry result.Counted) string {
 		share := float64(entry.Count) / float64(p.Present(c))
