@@ -118,7 +118,7 @@ func arrayJoin(arrays, elements []string) string {
 
 // isNull leaves a column unconverted, so that only its null map is read.
 func isNull(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
-	if x := e.Args[0]; x.Op == metrics.OpColumn {
+	if x := e.Args[0]; x.Op == metrics.OpColumn && !x.Column.Computed {
 		return sqltree.Format("{0} IS NULL", sqltree.Column(l.QuoteName(x.Column.Name)))
 	}
 	return dialects.Generic(l, e)
