@@ -208,6 +208,9 @@ func classify(err error) error {
 	if err == nil {
 		return nil
 	}
+	if errors.Is(err, clickhouse.ErrAcquireConnTimeout) { // its text blames the pool, which always has room
+		return errors.New("the server did not answer within dial_timeout")
+	}
 	var code int
 	var message string
 	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok {
