@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,20 +20,31 @@ type URL struct {
 }
 
 var (
-	urlShape    = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+]*)://(?:([^/?#]*)@)?([^?#]*)(?:\?([^#]*))?$`)
-	errBadURL   = errors.New("the URL is malformed; it should look like scheme://user:password@host:port/database, with # / ? % @ in a password or an option written as %23 %2F %3F %25 %40")
-	strayAtSign = regexp.MustCompile(`(?:^|&)[^=&]*@`)
-	plainHosts  = regexp.MustCompile(`^(?:(?:[\w.%-]*|\[[^\]]*\])(?::\d+)?,?)*(?:/|$)`)
+	urlShape        = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+]*)://(?:([^/?#]*)@)?([^?#]*)(?:\?([^#]*))?$`)
+	errBadURL       = errors.New("the URL is malformed; it should look like scheme://user:password@host:port/database, with # / ? % @ in a password or an option written as %23 %2F %3F %25 %40")
+	optionInAddress = regexp.MustCompile(`[;&]\w+=`)
+	strayAtSign     = regexp.MustCompile(`(?:^|&)[^=&]*@`)
+	plainHosts      = regexp.MustCompile(`^(?:(?:[\w.%-]*|\[[^\]]*\])(?::\d+)?,?)*(?:/|$)`)
 )
 
 // SecretName matches the names of options and variables whose values must not be shown or stored.
 var SecretName = regexp.MustCompile(`(?i)passw|pass$|pwd|secret|token|credential|(?:api|access|private|ssl)[_.-]?key$`)
 
+var credentials = regexp.MustCompile(`(?i)(?:^|[?&; ])\w*(?:password|pwd|token) *=|:(?://|[^/\\]).*@`)
+
+// Misplaced refuses, without quoting it, a name or a path that looks like a URL or a connection string with a secret in it.
+func Misplaced(text string) error {
+	if _, err := os.Stat(text); err != nil && credentials.MatchString(text) {
+		return errBadURL
+	}
+	return nil
+}
+
 // ParseURL reads a connection URL. Its errors quote no part of it. A password, if given,
 // replaces the URL's own. It is apart from url.Parse, which refuses a list of hosts.
 func ParseURL(text, password string) (URL, error) {
 	parts := urlShape.FindStringSubmatch(strings.TrimSpace(text))
-	if parts == nil || passwordRunsOn(parts[2], parts[3], parts[4]) {
+	if parts == nil || passwordRunsOn(parts[2], parts[3], parts[4]) || optionInAddress.MatchString(parts[3]) {
 		return URL{}, errBadURL
 	}
 	u := URL{Scheme: strings.ToLower(parts[1]), Address: parts[3]}

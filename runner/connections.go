@@ -40,7 +40,7 @@ func (r *run) connection(s *job.Source) (*job.Connection, error) {
 		if _, set := os.LookupEnv(variable); set {
 			return &job.Connection{Name: s.Connection, URL: "${" + variable + "}", Place: s.Place.At("connection")}, nil
 		}
-		if strings.Contains(s.Connection, "://") {
+		if strings.Contains(s.Connection, "://") || dialects.Misplaced(s.Connection) != nil {
 			return nil, fmt.Errorf("connection takes a name; put the URL under [connections]")
 		}
 		return nil, fmt.Errorf("there is no connection %q, and %s is not set%s", s.Connection, variable, spelling.Hint(s.Connection, names))

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/runner/job"
 	"github.com/assay-dq/assay/runner/store"
 )
@@ -25,7 +26,7 @@ func (r *run) findStore() (*store.Store, error) {
 	variables, _ := json.Marshal(r.identifyingVariables()) // texts always encode
 	switch {
 	case err != nil, strings.EqualFold(location, job.NoStore):
-	case strings.Contains(location, "://"):
+	case strings.Contains(location, "://"), dialects.Misplaced(location) != nil:
 		address, err := r.expandURL(written, "")
 		if err == nil && address.Scheme != "postgres" && address.Scheme != "postgresql" {
 			err = errors.New(`it must be a file's path, a postgres:// URL or "none"`)

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/runner"
 	"github.com/assay-dq/assay/runner/job"
 )
@@ -21,6 +22,9 @@ func (a *app) eachJob(cmd *cobra.Command, act action, handle func(context.Contex
 		return a.with(cmd.Context(), act.flags, func(ctx context.Context, options runner.Options) error {
 			options.Only, options.Store = *only, *store
 			for _, path := range paths {
+				if dialects.Misplaced(path) != nil {
+					return errors.New("a job file is needed, not a URL; to ask a table without one, use assay query URL#table")
+				}
 				if j, err := job.Load(path); err != nil {
 					unread := &result.Job{Format: result.Format, Job: path, ReferenceTime: time.Now().UTC(), Status: result.Error, Errors: []string{err.Error()}}
 					a.show(act, unread, err)

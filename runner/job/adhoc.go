@@ -22,7 +22,9 @@ func (j *Job) AddSource(name, text string) (*Source, error) {
 	at := strings.LastIndex(text, "#")
 	_, missing := os.Stat(text)
 	isURL := urlStart.MatchString(text) && filepath.VolumeName(text) == ""
-	switch {
+	switch err := dialects.Misplaced(text); {
+	case !isURL && err != nil:
+		return nil, err
 	case !isURL && (missing == nil || at < 0 || strings.ContainsAny(text[:at], `/\`)):
 		source.File = text
 		source.Name, _, _ = strings.Cut(filepath.Base(text), ".")
