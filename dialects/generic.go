@@ -46,6 +46,7 @@ func genericRules() map[metrics.Op]Rule {
 		metrics.OpNeg:    arithmetic("-{0}"),
 		metrics.OpAbs:    arithmetic("abs({0})"),
 		metrics.OpDiv:    Template("{0} / {1}"),
+		metrics.OpBlock:  Template("{0} >> 6"),
 		metrics.OpRound:  rounding("round({0}, {1})"),
 		metrics.OpFloor:  rounding("floor({0})"),
 		metrics.OpCeil:   rounding("ceil({0})"),

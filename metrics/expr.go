@@ -45,6 +45,7 @@ const (
 	OpMod // of exact numbers; the divisor is never 0
 	OpNeg
 	OpAbs
+	OpBlock // a 64-bit integer without its last six bits
 	OpRound // an exact number to N decimals, halves away from zero
 	OpTrunc // a double
 	OpFloor
@@ -97,6 +98,7 @@ const (
 	OpCount // rows or, with an operand, its values
 	OpCountDistinct
 	OpRoughDistinct // the engine's cheapest count of distinct values, for planning
+	OpCountInBlock  // the distinct values of integers that have one OpBlock
 	OpSum
 	OpMin
 	OpMax

@@ -99,3 +99,19 @@ func TestWhatACheckExpectsNotToExistIsCountedOnlyIfItDoes(t *testing.T) {
 		}
 	})
 }
+
+func TestADenseKeyIsCountedAsBitsUnlessItRepeats(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		name := e.Create(t, fmt.Sprintf("AS SELECT nullif(i - 1000, 5) AS id, CASE WHEN i = 299999 THEN -1 ELSE i - 1000 END AS twice FROM %s ORDER BY i", e.Series(largeTable)))
+		if e.Name == fixtures.Postgres {
+			e.Exec(t, "ANALYZE "+name)
+		}
+		want := values{"distinct_values(id)": "299999", "duplicate_values(id)": "0", "duplicate_values(twice)": "1", "unique_values(twice)": "299998"}
+		res := measure(t, e, name, want)
+		if again := sent(res, "recheck", "isolate"); len(again) != 1 || !strings.Contains(again[0], "twice") {
+			t.Errorf("want one more statement, for twice alone: %q", again)
+		}
+		choices, _ := planOf(t, e, name, want)
+		wantText(t, choices, "dense: the values of id")
+	})
+}

@@ -96,6 +96,9 @@ func (p *planner) setsOfKeys() (sets [][]*metrics.Expr) {
 		if inputs := p.weighableInputs(g); len(inputs) > 0 && len(sets) < mostProbed {
 			sets = append(sets, inputs)
 		}
+		if block := p.block(g); block != nil && len(sets) < mostProbed {
+			sets = append(sets, g.keys, []*metrics.Expr{block})
+		}
 		if p.siftable(g) && len(sets) < mostProbed {
 			keys := hashable(g.keys)
 			sets = append(sets, metrics.Inputs(keys...))
@@ -163,7 +166,7 @@ func (o Options) Plain() Options {
 func (o Options) Wary() Options {
 	rules := map[string]bool{}
 	maps.Copy(rules, o.Rules)
-	rules[Weigh], rules[AssumeFinite], rules[AssumeNone] = false, false, false
+	rules[Weigh], rules[AssumeFinite], rules[AssumeNone], rules[Dense] = false, false, false, false
 	o.Rules = rules
 	return o
 }

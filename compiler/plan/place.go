@@ -66,7 +66,7 @@ func (p *planner) place() []*pass {
 		return grouped
 	}
 	// One pass that can do the whole row pass's work saves a scan.
-	if i := slices.IndexFunc(grouped, func(g *pass) bool { return g.serves(onRows) }); i >= 0 && p.options.allows(Ride) {
+	if i := slices.IndexFunc(grouped, func(g *pass) bool { return g.serves(onRows) && !p.looksDense(g) }); i >= 0 && p.options.allows(Ride) {
 		grouped[i].tasks, grouped[i].fused = append(grouped[i].tasks, onRows...), true
 		return grouped
 	}

@@ -31,7 +31,9 @@ type builder struct {
 
 // statements returns a pass as one statement, or as several if it is past the engine's limits.
 func (p *planner) statements(g *pass) (all []*Statement) {
-	if p.screens(g) {
+	if p.looksDense(g) {
+		return []*Statement{p.countBits(g)}
+	} else if p.screens(g) {
 		return []*Statement{p.screen(g)}
 	}
 	for rest := g.tasks; len(rest) > 0; {

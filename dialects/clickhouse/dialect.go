@@ -56,6 +56,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpMul:       checked("{0} * {1}"),
 		metrics.OpMod:       remainder,
 		metrics.OpLn:        dialects.Template("log({0})"),
+		metrics.OpBlock:     dialects.Template("bitShiftRight({0}, 6)"),
 
 		metrics.OpText:         text,
 		metrics.OpNumber:       number,
@@ -87,6 +88,7 @@ var dialect = &dialects.Dialect{
 
 		metrics.OpCountDistinct: dialects.Template("uniqExact({0})"), // count(DISTINCT) depends on a setting
 		metrics.OpRoughDistinct: dialects.Template("uniq({0})"),
+		metrics.OpCountInBlock:  dialects.Template("bitCount(groupBitOr(bitShiftLeft(toUInt64(1), toUInt8(bitAnd({0}, 63)))))"),
 		metrics.OpSum:           sum,
 		// Without OrNull, the minimum of no rows is 0.
 		metrics.OpMin: dialects.Aggregation("minOrNull"), metrics.OpMax: dialects.Aggregation("maxOrNull"),

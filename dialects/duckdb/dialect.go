@@ -48,6 +48,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpIsDigits:     dialects.Template(digitsFunction + "({0})"),
 
 		metrics.OpRoughDistinct: dialects.Template("list_unique(list({0}))"), // spares a hash table for each thread
+		metrics.OpCountInBlock:  dialects.Template("bit_count(bit_or(1::UBIGINT << CAST({0} & 63 AS UBIGINT)))"),
 		metrics.OpIsDate:        dialects.QuickDate(fitsLayout),
 		metrics.OpDigest:        digest,
 		metrics.OpOwnText:       dialects.OwnText("lower(hex({0}))", "CAST({0} AS VARCHAR)"),

@@ -69,6 +69,7 @@ func newDialect(s server) *dialects.Dialect {
 		metrics.OpDigest:        dialects.Digest(rowBytes, s.hashes()),
 		metrics.OpOwnText:       dialects.OwnText(`encode({0}, 'hex') COLLATE "C"`, `{0}::text COLLATE "C"`),
 		metrics.OpFingerprint:   fingerprint,
+		metrics.OpCountInBlock:  dialects.Template("bit_count(bit_or(1::bigint << ({0} & 63)::int)::bit(64))"),
 		metrics.OpIsDate:        s.isDate,
 		metrics.OpDaysBetween:   dialects.Template("{1} - {0}"),
 		metrics.OpMicrosBetween: dialects.Template("(extract(epoch FROM {1} - {0}) * 1000000)::bigint"),

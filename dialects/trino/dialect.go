@@ -35,6 +35,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpUnmatched: unmatched,
 		metrics.OpMul:       multiply,
 		metrics.OpTrunc:     dialects.Template("truncate({0})"),
+		metrics.OpBlock:     dialects.Template("bitwise_right_shift_arithmetic({0}, 6)"),
 
 		metrics.OpText: dialects.ByOperandKind(map[metrics.Kind]string{
 			// A cast to varchar gives 1.0E1, and format is slower.
@@ -55,6 +56,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpOwnText:        ownText,
 		metrics.OpFingerprint:    fingerprint,
 		metrics.OpRoughDistinct:  dialects.Template("approx_distinct({0}, 0.01)"), // each exact count is a stage of its own
+		metrics.OpCountInBlock:   dialects.Template("bit_count(bitwise_or_agg(bitwise_left_shift(BIGINT '1', CAST(bitwise_and({0}, 63) AS integer))), 64)"),
 		metrics.OpSum:            sum,
 		metrics.OpSketchDistinct: sketchDistinct,
 		metrics.OpSketchQuantile: sketchQuantile,
