@@ -26,5 +26,11 @@ func Profile(ctx context.Context, j *job.Job, options Options, choices profile.O
 	if mistakes = errors.Join(j.Mistakes, mistakes); mistakes == nil {
 		r.result.Profiles, mistakes = profile.Run(ctx, choices, sources...)
 	}
-	return r.result, r.finish(mistakes)
+	err := r.finish(mistakes)
+	if choices.NoValues && len(sources) == 2 { // the statements that measure drift name values
+		for i := range r.result.Queries {
+			r.result.Queries[i].SQL = ""
+		}
+	}
+	return r.result, err
 }
