@@ -27,6 +27,11 @@ func Decode(cell any, t metrics.Type) (metrics.Value, error) {
 	if !present {
 		return metrics.Value{}, nil
 	}
+	if t.Kind == metrics.Float && !t.Single { // spares reading it as a decimal first
+		if f, err := strconv.ParseFloat(text, 64); err == nil {
+			return metrics.FloatValue(f), nil
+		}
+	}
 	if t.Kind.Temporal() {
 		if v, ok := sinceEpoch(text, t.Kind); ok {
 			return v, nil

@@ -8,7 +8,7 @@ import (
 	"github.com/assay-dq/assay/metrics"
 )
 
-// Hashes has the template of each hash, from bytes to a number.
+// Hashes has the template of each hash, from bytes to a number. That of metrics.OwnHash takes the cells' OpFingerprint.
 type Hashes map[metrics.Hash]string
 
 // List is for Capabilities.
@@ -17,6 +17,9 @@ func (h Hashes) List() []metrics.Hash { return slices.Sorted(maps.Keys(h)) }
 // Digest is the rule of an OpDigest.
 func Digest(bytes func(doubles, texts []*sqltree.Expr) *sqltree.Expr, hashes Hashes) Rule {
 	return func(l *Lowerer, e *metrics.Expr) *sqltree.Expr {
+		if metrics.Hash(e.N) == metrics.OwnHash {
+			return sqltree.Format(hashes[metrics.OwnHash], l.Lower(metrics.Fingerprint(e.Args)))
+		}
 		return sqltree.Format(hashes[metrics.Hash(e.N)], bytes(l.Digested(e)))
 	}
 }

@@ -50,7 +50,7 @@ const (
 func Digest(hash Hash, cells []*Expr) *Expr {
 	return New(Expr{Op: OpDigest, Type: IntegerType(19), N: int(hash), Args: Map(cells, func(x *Expr) *Expr {
 		if x.Type.Kind == Float {
-			return GroupKey(Double(x))
+			return WithNaN(Double(x))
 		}
 		text := must(AsText(x))
 		if x.Type.Scale == 0 {
@@ -66,3 +66,6 @@ func Digest(hash Hash, cells []*Expr) *Expr {
 
 // Bucket is a digest's remainder by a number.
 func Bucket(digest *Expr, buckets int64) *Expr { return Apply(OpMod, CountType, digest, Int(buckets)) }
+
+// Fingerprint is a cheap hash of keys. Keys that group together have the same one.
+func Fingerprint(keys []*Expr) *Expr { return Apply(OpFingerprint, CountType, Map(keys, GroupKey)...) }

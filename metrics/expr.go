@@ -88,8 +88,8 @@ const (
 	OpScalar        // the one value of the query's set Text
 	OpEach          // each of Args in a row of its own; all the outputs of its query are such, and of one length
 	OpSize          // how many values the query's set Text has
-	// OpDigest is at most the first 60 bits of the Hash N of Args, and the same on every engine. First come the doubles,
-	// with the plain NaN for NULL. Then come the texts, each as a 32-bit length, −1 for NULL, and its UTF-8. All is big-endian.
+	// OpDigest is at most the first 60 bits of the Hash N of Args, and but for OwnHash, the same on every engine. First come the doubles,
+	// with 0 for −0 and the plain NaN for any missing. Then come the texts, each as a 32-bit length, −1 for NULL, and its UTF-8. All is big-endian.
 	OpDigest
 	OpOwnText     // a value that has no shared text form, in the engine's own; binary in lower-case hexadecimal
 	OpFingerprint // a cheap hash of all Args, never NULL; equal keys have equal ones

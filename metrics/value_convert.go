@@ -18,6 +18,11 @@ var uuidShape = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`
 func ParseValue(s string, t Type) (Value, error) {
 	switch kind := t.Kind; {
 	case kind.Numeric():
+		if kind == Integer {
+			if n, err := strconv.ParseInt(s, 10, 64); err == nil { // spares the pattern and the rescaling
+				return IntValue(n), nil
+			}
+		}
 		if v, ok := NumberValue(s); ok {
 			return v.As(t), nil
 		}

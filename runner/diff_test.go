@@ -191,6 +191,25 @@ func TestDiffEstimatesPastItsCapOnlyAcrossConnectionsAndCanWriteAllRows(t *testi
 	})
 }
 
+// Swapping cells between rows or columns keeps any sum of the cells' own hashes.
+func TestDiffSeesSwappedCellsAndCutsBucketsFiner(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		with := func(x, y string) string {
+			return e.Create(t, fmt.Sprintf("AS SELECT i AS id, CAST(%s AS %s) AS x, CAST(%s AS %[2]s) AS y FROM %[4]s", x, e.NativeType("float"), y, e.Series(100_000)))
+		}
+		a := with("i % 2", "CASE WHEN i <> 7 THEN 0 END")
+		b := with("CASE WHEN i < 100 THEN 1 - i % 2 WHEN i = 201 THEN 0 ELSE i % 2 END", "CASE WHEN i = 201 THEN 1 ELSE 0 END")
+		for connection, scans := range map[string]int{"one": 2, "two": 4} {
+			text := fmt.Sprintf("connections = { one = %q, two = %[1]q }\nsources.a = { connection = 'one', table = %q }\nsources.b = { connection = %q, table = %q }\n", e.URL, a, connection, b)
+			res := run(t, parse(t, e, text+diffsOf("key = 'id'")), runner.Options{})
+			wantDiff(t, res.Diffs[0], "fail rows 100000 100000 distinct 100000 100000 differing 202 only 0 0 changed 101 shared 0 x:101 y:2")
+			if n := len(sent(res, "checksums")); e.Name == fixtures.Postgres && n != scans { // whose first buckets are the largest
+				t.Errorf("%d checksums on %s, want %d", n, connection, scans)
+			}
+		}
+	})
+}
+
 func TestDiffFindsThePrimaryKeyAndCountsOtherTypes(t *testing.T) {
 	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
 		a, b := e.Create(t, "(id text PRIMARY KEY, doc json, raw bytea)"), e.Create(t, "(id text, doc json, raw bytea)")

@@ -40,9 +40,12 @@ func (d *differ) bucketOf(s *side) *metrics.Expr {
 	return metrics.Bucket(metrics.Digest(d.hash(func(metrics.Hash) bool { return true }), s.cells[:d.keys]), d.buckets)
 }
 
-// rowsIn asks for a side's rows in some buckets, or with nil, in all.
+// rowsIn asks for a side's rows in some buckets, or with none or too many to list, in all.
 func (d *differ) rowsIn(s *side, buckets []bucket) plan.Rows {
-	wanted, _ := metrics.In(d.bucketOf(s), metrics.Map(buckets, func(b bucket) *metrics.Expr { return metrics.Int(b.number) })) // all are integers
+	var wanted *metrics.Expr
+	if len(buckets) > 0 && len(buckets) <= mostListed {
+		wanted, _ = metrics.In(d.bucketOf(s), metrics.Map(buckets, func(b bucket) *metrics.Expr { return metrics.Int(b.number) })) // all are integers
+	}
 	return plan.Rows{Table: s.rows.Table, Where: metrics.And(s.rows.Where, wanted), Columns: s.cells}
 }
 
@@ -59,21 +62,47 @@ func (s *side) size(ctx context.Context) (int64, error) {
 	return rows.Int(), err
 }
 
-// differingBuckets also counts each side's rows.
-func (d *differ) differingBuckets(ctx context.Context) (differing []bucket, err error) {
-	// Small buckets keep down what a difference makes us read, and few keep down the checksums.
-	const rowsInBucket, fewest, most = 64, 256, 1 << 19
+// differingBuckets also counts each side's rows. Small buckets keep down what a difference makes us read, and
+// few keep down the checksums, so where much would be fetched, the buckets that differ are cut finer.
+func (d *differ) differingBuckets(ctx context.Context) ([]bucket, error) {
+	const fewest, most, finer, fetchedInAScan = 256, 1 << 19, 16, 0.025
+	rowsInBucket := int64(64)
+	if d.sides[0].session.Dialect().SlowLargeGroups || d.sides[1].session.Dialect().SlowLargeGroups {
+		rowsInBucket = 512
+	}
 	rows, err := d.quick.size(ctx)
 	if err != nil {
 		return nil, err
 	}
-	d.buckets = min(max(rows/rowsInBucket, fewest), most)
-	all := make([]bucket, d.buckets)
+	differing, err := d.checksums(ctx, nil, min(max(rows/rowsInBucket, fewest), most))
+	var toFetch int64
+	for _, b := range differing {
+		toFetch += b.size()
+	}
+	if err != nil || d.oneConnection() || toFetch < plan.SampleRows || float64(toFetch) < fetchedInAScan*float64(d.quick.count) || d.buckets*finer > 2*most {
+		return differing, err
+	}
+	if len(differing) == int(d.buckets) { // nearly all rows may differ, and then no bucket is small enough
+		return differing, nil
+	}
+	return d.checksums(ctx, differing, d.buckets*finer)
+}
+
+// checksums cuts some buckets, or with nil all rows, so that the whole would have that many, and returns those that differ.
+func (d *differ) checksums(ctx context.Context, within []bucket, buckets int64) (differing []bucket, err error) {
+	wanted := [2]*metrics.Expr{d.rowsIn(d.sides[0], within).Where, d.rowsIn(d.sides[1], within).Where}
+	all := make([]bucket, buckets)
+	d.buckets = buckets
 	err = d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
-		checksums := plan.Checksums{Table: s.rows.Table, Where: s.rows.Where, Bucket: d.bucketOf(s), Digest: d.rowDigest(s)}
-		return s.session.Checksums(ctx, s.rows.Name, checksums, func(number, rows int64, sum metrics.Value) {
-			all[number].rows[i], all[number].sums[i], s.count = rows, sum.String(), s.count+rows
+		var count int64
+		checksums := plan.Checksums{Table: s.rows.Table, Where: wanted[i], Bucket: d.bucketOf(s), Digest: d.rowDigest(s)}
+		err := s.session.Checksums(ctx, s.rows.Name, checksums, func(number, rows int64, sum metrics.Value) {
+			all[number].rows[i], all[number].sums[i], count = rows, sum.String(), count+rows
 		})
+		if within == nil {
+			s.count = count
+		}
+		return err
 	})
 	for number, b := range all {
 		if b.number = int64(number); b.rows[0] != b.rows[1] || b.sums[0] != b.sums[1] {

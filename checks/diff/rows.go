@@ -26,7 +26,7 @@ func (d *differ) keyOf(cells []metrics.Value) string {
 
 // rowsInMemory is how many rows of a side to hold at once.
 func (d *differ) rowsInMemory() int64 {
-	const cells = 1_000_000
+	const cells = 1_600_000
 	return int64(cells / len(d.columns))
 }
 

@@ -45,9 +45,6 @@ func (d *differ) telling(differing []bucket) (few []bucket) {
 }
 
 func (d *differ) twins(buckets []bucket) plan.Twins {
-	if len(buckets) > mostListed {
-		buckets = nil
-	}
 	twins := plan.Twins{Keys: d.keys, Sides: [2]plan.Rows{d.rowsIn(d.sides[0], buckets), d.rowsIn(d.sides[1], buckets)}}
 	a, b := slices.Clone(d.sides[0].cells), slices.Clone(d.sides[1].cells)
 	for i := range a {

@@ -65,16 +65,12 @@ func (p *planner) sift(g *pass) {
 	}
 }
 
-func fingerprint(keys []*metrics.Expr) *metrics.Expr {
-	return metrics.Apply(metrics.OpFingerprint, metrics.CountType, metrics.Map(keys, metrics.GroupKey)...)
-}
-
 // The names of the subqueries.
 const repeatedSet, rowsSet, boundSet = "repeated", "rows", "bound"
 
 // mayRepeat is true on the rows of a query on a table whose fingerprint of the keys repeats.
 func mayRepeat(q *dialects.Query, keys []*metrics.Expr, evidence *Evidence) *metrics.Expr {
-	hash, hashes := fingerprint(keys), &dialects.Query{Table: q.Table, Where: q.Where}
+	hash, hashes := metrics.Fingerprint(keys), &dialects.Query{Table: q.Table, Where: q.Where}
 	hashes.Add("h", hash)
 	q.Sets = map[string]dialects.Set{repeatedSet: {Query: hashes, RepeatedAmong: evidence.size()}}
 	return metrics.New(metrics.Expr{Op: metrics.OpAmong, Type: metrics.BooleanType, Args: []*metrics.Expr{hash}, Text: repeatedSet})

@@ -78,14 +78,8 @@ func editDistanceCall(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 	return l.Fill(editDistanceFunction+"({0}, {1}, {n})", e)
 }
 
-// digest leaves the tests for NaN and −0 to Go, where they cost less.
 func digest(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
-	doubles, texts := l.Digested(metrics.New(metrics.Expr{Args: metrics.Map(e.Args, func(x *metrics.Expr) *metrics.Expr {
-		if x.Type.Kind == metrics.Float {
-			return metrics.WithNaN(x.Args[0])
-		}
-		return x
-	})}))
+	doubles, texts := l.Digested(e)
 	call := fmt.Sprintf("%s(%d, %d, ", digestFunction, e.N, len(doubles))
 	return sqltree.Join(call, ", ", ")", append(dialects.Each("coalesce({0}, 'NaN'::DOUBLE)", doubles), texts...)...)
 }

@@ -170,9 +170,10 @@ func fingerprint(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 		} else if x.Type.Kind == metrics.Integer && x.Op != metrics.OpColumn && x.Op != metrics.OpField {
 			call = "hash_numeric_extended({0}::numeric"
 		}
-		hashes[i] = sqltree.Format(fmt.Sprintf("coalesce(%s, %d), 0)", call, i), hashes[i])
+		// The hash of 0.0 is the seed, so none is NULL's 0.
+		hashes[i] = sqltree.Format(fmt.Sprintf("coalesce(%s, %d), 0)", call, i+1), hashes[i])
 	}
-	return sqltree.Join("", " # ", "", hashes...)
+	return dialects.JoinInRuns("", " # ", "", hashes)
 }
 
 // repeated deals the values into arrays, in parallel, and groups each array alone. One grouping of

@@ -8,7 +8,8 @@ import (
 
 func (s server) hashes() dialects.Hashes {
 	hashes := dialects.Hashes{
-		metrics.OwnHash: "hash_array_extended(ARRAY[{0}], 0) & 1152921504606846975",
+		// As a seed, all its bits are mixed. Unmixed, two rows that swap a cell could keep their sum.
+		metrics.OwnHash: "hashfloat8extended(1, {0}) & 1152921504606846975",
 		metrics.SHA256:  "('x' || encode(substr(sha256({0}), 1, 8), 'hex'))::bit(60)::bigint",
 	}
 	if s.version >= 180000 {
@@ -21,7 +22,7 @@ func (s server) hashes() dialects.Hashes {
 // rowBytes sends several cells with each call, as every call sets up a buffer: a line segment's binary form is
 // its four doubles, and an array's is a header of 20 bytes and then its elements, each after its length.
 func rowBytes(doubles, texts []*sqltree.Expr) *sqltree.Expr {
-	doubles = dialects.Each("coalesce({0} + 0, 'NaN')", doubles)
+	doubles = dialects.Each("CASE WHEN {0} <> 'NaN' THEN {0} + 0 ELSE 'NaN' END", doubles)
 	var parts []*sqltree.Expr
 	for i, template := range []string{"lseg_send(lseg(point({0}, {1}), point({2}, {3})))", "point_send(point({0}, {1}))", "float8send({0})"} {
 		for n := 4 >> i; len(doubles) >= n; doubles = doubles[n:] {

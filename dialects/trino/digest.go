@@ -13,7 +13,7 @@ var hashes = dialects.Hashes{
 }
 
 func rowBytes(doubles, texts []*sqltree.Expr) *sqltree.Expr {
-	parts := dialects.Each("to_ieee754_64(coalesce({0}, nan()))", doubles)
+	parts := dialects.Each("to_ieee754_64(coalesce({0} + 0, nan()))", doubles) // it gives every NaN the same bits
 	for _, bytes := range dialects.Each("to_utf8({0})", texts) {
 		length := sqltree.Format("to_big_endian_32(CAST(coalesce(length({0}), -1) AS integer))", bytes)
 		parts = append(parts, length, sqltree.Format("coalesce({0}, X'')", bytes))
