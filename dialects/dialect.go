@@ -59,6 +59,8 @@ type Capabilities struct {
 	SizesUnknown bool
 	// ShortFingerprints says that different keys of a large table often have the same fingerprint.
 	ShortFingerprints bool
+	// QuickDistinct says that counting distinct values within each group takes less than another scan does.
+	QuickDistinct bool
 	// RowStore says that reading one column of a table reads them all.
 	RowStore bool
 	// SlowLargeGroups says that grouping millions of distinct values is slow even by one small key.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/assay-dq/assay/compiler/measure"
 	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/metrics"
 )
@@ -94,15 +95,16 @@ func (d *differ) checksums(ctx context.Context, within []bucket, buckets int64) 
 	all := make([]bucket, buckets)
 	d.buckets = buckets
 	err = d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
-		var count int64
 		checksums := plan.Checksums{Table: s.rows.Table, Where: wanted[i], Bucket: d.bucketOf(s), Digest: d.rowDigest(s)}
-		err := s.session.Checksums(ctx, s.rows.Name, checksums, func(number, rows int64, sum metrics.Value) {
-			all[number].rows[i], all[number].sums[i], count = rows, sum.String(), count+rows
+		checksums.Distinct = within == nil && s == d.quick && s.session.Dialect().QuickDistinct
+		return s.session.Checksums(ctx, s.rows.Name, checksums, func(c measure.Checksum) {
+			if all[c.Bucket].rows[i], all[c.Bucket].sums[i] = c.Rows, c.Sum.String(); within == nil {
+				s.count += c.Rows
+			}
+			if checksums.Distinct {
+				s.surplus += c.Surplus
+			}
 		})
-		if within == nil {
-			s.count = count
-		}
-		return err
 	})
 	for number, b := range all {
 		if b.number = int64(number); b.rows[0] != b.rows[1] || b.sums[0] != b.sums[1] {

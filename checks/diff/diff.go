@@ -125,7 +125,9 @@ func (d *differ) run(ctx context.Context, sink Sink) (err error) {
 	d.quick = d.sides[quick]
 	var differing []bucket
 	group, running := errgroup.WithContext(ctx)
-	group.Go(func() error { return d.quick.countSurplus(running) })
+	if !d.quick.session.Dialect().QuickDistinct { // otherwise its checksums tell
+		group.Go(func() error { return d.quick.countSurplus(running) })
+	}
 	group.Go(func() (err error) {
 		differing, err = d.differingBuckets(running)
 		return err

@@ -170,10 +170,22 @@ func (s *Session) Rows(ctx context.Context, source string, rows plan.Rows, each 
 	return s.stream(ctx, source, purposeSamples, rows.Query(), func(row []metrics.Value) error { return each(row[:len(rows.By)], row[len(rows.By):]) })
 }
 
-// Checksums hands over each bucket that has rows, with their number and the sum of their digests.
-func (s *Session) Checksums(ctx context.Context, source string, c plan.Checksums, each func(bucket, rows int64, sum metrics.Value)) error {
+// Checksum is what a bucket's rows add up to.
+type Checksum struct {
+	Bucket, Rows int64
+	Sum          metrics.Value
+	// Surplus counts the copies of rows beyond their first, if that was asked for.
+	Surplus int64
+}
+
+// Checksums hands over each bucket that has rows.
+func (s *Session) Checksums(ctx context.Context, source string, c plan.Checksums, each func(Checksum)) error {
 	return s.stream(ctx, source, "checksums", c.Query(), func(row []metrics.Value) error {
-		each(row[0].Int(), row[1].Int(), row[2])
+		sum := Checksum{Bucket: row[0].Int(), Rows: row[1].Int(), Sum: row[2]}
+		if c.Distinct {
+			sum.Surplus = sum.Rows - row[3].Int()
+		}
+		each(sum)
 		return nil
 	})
 }

@@ -56,13 +56,18 @@ func filtered(input *dialects.Query, condition *metrics.Expr, fields []*metrics.
 type Checksums struct {
 	Table                 *dialects.Table
 	Where, Bucket, Digest *metrics.Expr
+	// Distinct also asks how many different digests each has.
+	Distinct bool
 }
 
-// Query returns each bucket, its rows and its sum.
+// Query returns each bucket, its rows, its sum, and if they were asked for, its different digests.
 func (c Checksums) Query() *dialects.Query {
 	q := &dialects.Query{Table: c.Table, Where: c.Where, GroupBy: 1, FewGroups: true}
 	q.Add("bucket", c.Bucket)
 	q.Add("rows", aggregate(metrics.OpCount, metrics.CountType, nil))
 	q.Add("sum", aggregate(metrics.OpSum, metrics.SumType(c.Digest.Type), nil, c.Digest))
+	if c.Distinct {
+		q.Add("different", aggregate(metrics.OpCountDistinct, metrics.CountType, nil, c.Digest))
+	}
 	return q
 }

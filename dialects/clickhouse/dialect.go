@@ -20,6 +20,7 @@ var dialect = &dialects.Dialect{
 		MaxAggregates:       1000,
 		FinestDistinctError: sketchError(finestSketch),
 		FinestRankError:     0.0001,
+		QuickDistinct:       true,
 		Hashes:              hashes.List(),
 		Costs:               dialects.Costs{Scan: 1, Aggregate: 1, Key: 8, ExtraKey: 20},
 	},

@@ -72,7 +72,6 @@ func sheets(j *result.Job) []grid {
 	failing := rowGrid(rows)
 	failing.Title = "Failing rows"
 	all, found := []grid{checkGrid(j.Checks), failing, metricGrid(shownMetrics(j))}, parts(j)
-	all = append(all, profileGrids(j)...)
 	for _, p := range found {
 		for _, g := range p.Grids {
 			if len(found) > 1 { // hundreds of tables that agree need no sheets
@@ -83,7 +82,7 @@ func sheets(j *result.Job) []grid {
 			}
 		}
 	}
-	return all
+	return append(all, profileGrids(j)...)
 }
 
 type workbook struct {

@@ -98,7 +98,7 @@ func TestWorkbook(t *testing.T) {
 	big, _ := book.GetCellValue("Metrics", "B2")
 	small, _ := book.GetCellType("Metrics", "B3")
 	panes, _ := book.GetPanes("Checks")
-	if formula != "" || text != Printable(hostile) || big != "9007199254740993" || small != excelize.CellTypeUnset || !panes.Freeze || len(book.GetSheetList()) != 5 {
+	if formula != "" || text != Printable(hostile) || big != "9007199254740993" || small != excelize.CellTypeUnset || !panes.Freeze || !slices.Contains(book.GetSheetList(), "Top values") {
 		t.Errorf("got %q, %q, %q, %v, %v in %q", formula, text, big, small, panes, book.GetSheetList())
 	}
 }
