@@ -183,7 +183,7 @@ func (b *workbook) add(g grid, first bool) error {
 		for _, row := range g.Head(500).Rows {
 			width = max(width, runewidth.StringWidth(row[i].Text()))
 		}
-		errs = append(errs, sheet.SetColWidth(i+1, i+1, float64(min(width+5, 60))))
+		errs = append(errs, sheet.SetColWidth(i+1, i+1, float64(min(width+5, max(60, 300/len(g.Columns)))))) // few columns leave room for a whole sentence
 		header[i] = excelize.Cell{StyleID: b.style(look{header: true, format: "@", right: g.Numeric(i)}), Value: Printable(column)}
 	}
 	errs = append(errs, sheet.SetRow("A1", header))
