@@ -79,6 +79,9 @@ var frequencyMetrics = []*Definition{
 	},
 }
 
+// WholeRow makes a tuple of the cells that counts even where all are missing.
+func WholeRow(cells []*Expr) []*Expr { return append(cells[:len(cells):len(cells)], Int(1)) }
+
 func copies(kind AggregateKind, part func(Copies) int64) func(*call) formula {
 	return func(c *call) formula {
 		blame := &c.metric.Blame

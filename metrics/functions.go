@@ -173,6 +173,9 @@ func (f *Function) Apply(args []*Expr, zone string) (*Expr, error) {
 	return result, nil
 }
 
+// Invoke is a call of a function, in UTC, on arguments that are known to suit it.
+func Invoke(name string, args ...*Expr) *Expr { return must(LookupFunction(name).Apply(args, "")) }
+
 func ofNumber(name, summary string, build func(*Expr) *Expr) *Function {
 	return &Function{
 		Name: name, Args: "x", least: 1, most: 1, Summary: summary, Example: name + "(avg_number(fare))",

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/metrics"
 )
 
@@ -42,7 +43,7 @@ func (d *differ) fetch(ctx context.Context, buckets []bucket) ([][]*row, error) 
 	distinct, byKey := map[string]*row{}, map[string][]*row{}
 	err := d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
 		return s.session.Rows(ctx, s.rows.Name, d.rowsIn(s, buckets), func(_, cells []metrics.Value) error {
-			id := identity(cells)
+			id := plan.SegmentID(cells)
 			mu.Lock()
 			defer mu.Unlock()
 			if distinct[id] == nil {

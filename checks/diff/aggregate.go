@@ -96,8 +96,7 @@ func (d *differ) change(c column, before, after *metrics.Expr) (changed, size *m
 	case c.kind.Numeric():
 		size = metrics.Abs(metrics.Calc(metrics.OpSub, before, after))
 	case c.kind.Temporal():
-		size, _ = metrics.LookupFunction(units[c.kind]+"_between").Apply([]*metrics.Expr{before, after}, "")
-		size = metrics.Abs(size)
+		size = metrics.Abs(metrics.Invoke(units[c.kind]+"_between", before, after))
 	case c.kind == metrics.Text && d.sides[0].session.Dialect().Lacks[metrics.OpEditDistance] == "":
 		short := func(x *metrics.Expr) *metrics.Expr {
 			return metrics.Keep(metrics.And(changed, metrics.Test(metrics.OpLe, metrics.Length(x), metrics.Int(longestCompared))), x)

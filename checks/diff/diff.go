@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -110,9 +109,9 @@ func (s *side) subject() measure.Subject {
 	return measure.Subject{Source: s.rows.Name, Table: s.rows.Table, Where: s.rows.Where}
 }
 
-// countSurplus counts the copies of rows beyond their first. The constant keeps the rows that are all missing.
+// countSurplus counts the copies of rows beyond their first.
 func (s *side) countSurplus(ctx context.Context) error {
-	surplus, err := s.session.Ask(ctx, s.subject(), "duplicate_values", append(slices.Clone(s.cells), metrics.Int(1))...)
+	surplus, err := s.session.Ask(ctx, s.subject(), "duplicate_values", metrics.WholeRow(s.cells)...)
 	s.surplus = surplus.Int()
 	return err
 }

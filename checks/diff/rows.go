@@ -3,9 +3,9 @@ package diff
 import (
 	"cmp"
 	"errors"
-	"strings"
 
 	"github.com/assay-dq/assay/checks/result"
+	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/metrics"
 )
 
@@ -15,13 +15,9 @@ type row struct {
 	copies [2]int64
 }
 
-func identity(cells []metrics.Value) string {
-	return strings.Join(metrics.Map(cells, metrics.Value.Identity), "")
-}
-
 // keyOf is the start of the cells' identity, or with no key, all of it.
 func (d *differ) keyOf(cells []metrics.Value) string {
-	return identity(cells[:cmp.Or(d.keys, len(cells))])
+	return plan.SegmentID(cells[:cmp.Or(d.keys, len(cells))])
 }
 
 // rowsInMemory is how many rows of a side to hold at once.

@@ -54,9 +54,10 @@ func run() int {
 		SilenceUsage: true, SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), a.profileCommand(), a.dbtCommand(), historyCommand(), notifyCommand(), functionsCommand())
-	root.AddCommand(schemaCommand())
-	root.AddCommand(importCommand())
+	root.AddCommand(
+		a.runCommand(), a.planCommand(), a.queryCommand(), a.compareCommand(), a.diffCommand(), a.profileCommand(), a.dbtCommand(),
+		historyCommand(), notifyCommand(), functionsCommand(), schemaCommand(), importCommand(),
+	)
 	if err := root.ExecuteContext(ctx); err != nil {
 		a.complain(err)
 	}

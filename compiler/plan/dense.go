@@ -34,7 +34,7 @@ func (p *planner) looksDense(g *pass) bool {
 		return block != nil
 	}
 	blocks := p.options.Evidence.sampled([]*metrics.Expr{block})
-	return blocks > 0 && blocks*fewestInBlock <= SampleRows && p.options.Evidence.sampled(g.keys) >= SampleRows*95/100
+	return blocks > 0 && blocks*fewestInBlock <= SampleRows && p.options.Evidence.hardlyRepeat(g.keys)
 }
 
 func (p *planner) countBits(g *pass) *Statement {

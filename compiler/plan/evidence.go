@@ -42,6 +42,11 @@ func (e *Evidence) sampled(inputs []*metrics.Expr) int64 {
 	return e.distinct[setID(inputs)]
 }
 
+// hardlyRepeat reports whether the probe found a set of inputs different in nearly every row.
+func (e *Evidence) hardlyRepeat(inputs []*metrics.Expr) bool {
+	return e.sampled(inputs) >= SampleRows*95/100
+}
+
 // groups estimates the distinct values of a set of inputs; 0 if there may be very many.
 func (e *Evidence) groups(inputs []*metrics.Expr) int64 {
 	if n := e.sampled(inputs); n <= SampleRows/4 {

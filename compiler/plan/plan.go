@@ -8,6 +8,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
@@ -89,12 +90,9 @@ type Outcome struct {
 	State   any
 }
 
-// SegmentID identifies a segment, whatever the types of its values.
-func SegmentID(segment []metrics.Value) (id string) {
-	for _, v := range segment {
-		id += v.Identity()
-	}
-	return id
+// SegmentID identifies a segment, or any tuple, whatever the types of its values.
+func SegmentID(segment []metrics.Value) string {
+	return strings.Join(metrics.Map(segment, metrics.Value.Identity), "")
 }
 
 // Read returns, for each of the statement's needs, its outcomes by SegmentID, and how many segments there were.

@@ -40,7 +40,7 @@ func (p *planner) sieve(g *pass) []*metrics.Expr {
 		return keys[:min(len(keys), 2)]
 	}
 	// A function of columns may have far fewer values than they do, and then most rows of a list's pass would be grouped anyway.
-	if evidence.sampled(metrics.Inputs(keys...)) < SampleRows*95/100 || g.lists() && !keys[0].IsInput() {
+	if !evidence.hardlyRepeat(metrics.Inputs(keys...)) || g.lists() && !keys[0].IsInput() {
 		return nil
 	}
 	distinct := func(key *metrics.Expr) int64 { return max(evidence.sampled(metrics.Inputs(key)), 1) }

@@ -186,8 +186,8 @@ func (p *profiler) askDuplicates() {
 	case p.scale > 1:
 	case p.Rows == 0, slices.ContainsFunc(p.columns, func(c *column) bool { return c.Unique.Int() == p.Rows }):
 		p.DuplicateRows = metrics.IntValue(0)
-	default: // the constant keeps the rows that are all missing
-		p.ask("duplicate rows", p.all, "duplicate_values", append(p.cells(), metrics.Int(1)), func(a *measure.Answer) { p.DuplicateRows = a.Value })
+	default:
+		p.ask("duplicate rows", p.all, "duplicate_values", metrics.WholeRow(p.cells()), func(a *measure.Answer) { p.DuplicateRows = a.Value })
 	}
 }
 

@@ -24,11 +24,6 @@ var dateFormats = func() (formats []string) {
 
 var formatShape = strings.NewReplacer("'T'", "A", "y", "9", "M", "9", "d", "9", "H", "9", "m", "9", "s", "9")
 
-func apply(function string, args ...*metrics.Expr) *metrics.Expr {
-	x, _ := metrics.LookupFunction(function).Apply(args, "") // each is given what it takes
-	return x
-}
-
 func isPlaceholder(x *metrics.Expr) *metrics.Expr {
 	among, _ := metrics.In(x, metrics.Map(placeholders, metrics.String)) // all are texts
 	return among
@@ -39,7 +34,7 @@ func askAboutCharacters(c *column, whole, sampled asker) {
 	whole.value("mean_length", &c.MeanLength, "avg_string")
 	whole.value("max_length", &c.MaxLength, "max_string")
 	whole.count("empty", &c.Empty, "empty_values")
-	sampled.of(apply("shape", metrics.Substring(sampled.Expr, 1, shapedLength))).list("shapes", &c.Shapes, "top_n", "n", mostShapes)
+	sampled.of(metrics.Invoke("shape", metrics.Substring(sampled.Expr, 1, shapedLength))).list("shapes", &c.Shapes, "top_n", "n", mostShapes)
 }
 
 // mayHave reports whether any of a column's values may have a shape that passes the test.
@@ -83,7 +78,7 @@ func (p *profiler) askAboutText(c *column) {
 		if a.scale > 1 {
 			a.value("", &distinct, "distinct_values")
 		}
-		a.of(apply("lower", apply("trim", a.Expr))).ask("variants", "distinct_values", func(folded metrics.Value) { c.Variants = metrics.Difference(distinct, folded) })
+		a.of(metrics.Invoke("lower", metrics.Invoke("trim", a.Expr))).ask("variants", "distinct_values", func(folded metrics.Value) { c.Variants = metrics.Difference(distinct, folded) })
 	}
 }
 
