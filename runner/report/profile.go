@@ -14,7 +14,8 @@ import (
 
 // statistic is one figure of a column.
 type statistic struct {
-	Label string
+	// Name is the JSON's.
+	Name, Label string
 	datum
 	// Share, if it is a count of cells, is its part of the rows.
 	Share    string
@@ -32,73 +33,70 @@ func (s statistic) Short() string {
 	return text
 }
 
-// statistics lists those that a column has. The names are the JSON's.
-func statistics(p *result.Profile, c *result.Column) (all []statistic) {
-	minor := false
+// statistics lists those that a column has.
+func statistics(p *result.Profile, c *result.Column) []statistic {
+	return slices.DeleteFunc(everyStatistic(p, c), func(s statistic) bool { return s.Blank })
+}
+
+// everyStatistic lists the same ones in the same order for every column. Those that it lacks are blank.
+func everyStatistic(p *result.Profile, c *result.Column) (all []statistic) {
+	n, t, minor := cmp.Or(c.Numbers, &result.Numbers{}), cmp.Or(c.Texts, &result.Texts{}), false
 	add := func(name, label string, v metrics.Value) {
-		if !v.Missing() {
-			all = append(all, statistic{Label: label, datum: plainValue(v), Estimate: slices.Contains(c.Approximate, name), Minor: minor})
-		}
+		all = append(all, statistic{Name: name, Label: label, datum: optional(v), Estimate: !v.Missing() && slices.Contains(c.Approximate, name), Minor: minor})
 	}
 	count := func(name, label string, v metrics.Value) {
 		if add(name, label, v); v.Int() > 0 {
 			all[len(all)-1].Share = percent(v.Float() / float64(p.Rows))
-		} else if !v.Missing() && name != "missing" {
+		} else if name != "missing" {
 			all[len(all)-1].Minor = true
 		}
 	}
+	only := func(applies bool, v metrics.Value) metrics.Value { return map[bool]metrics.Value{true: v}[applies] }
 	count("missing", "Missing", c.Missing)
 	add("distinct", "Distinct", c.Distinct)
 	count("true", "True", c.True)
 	add("min", "Min", c.Min)
-	if n := c.Numbers; n != nil {
-		add("median", "Median", n.Median)
-		add("mean", "Mean", n.Mean)
-	}
+	add("median", "Median", n.Median)
+	add("mean", "Mean", n.Mean)
 	add("max", "Max", c.Max)
-	if n := c.Numbers; n != nil {
-		add("std", "Std", n.Std)
-		count("zeros", "Zeros", n.Zeros)
-		count("negatives", "Negatives", n.Negatives)
-		count("infinite", "Infinite", n.Infinite)
-		minor = true
-		add("p5", "P5", n.P5)
-		add("q1", "Q1", n.Q1)
-		add("q3", "Q3", n.Q3)
-		add("p95", "P95", n.P95)
-		add("iqr", "IQR", n.IQR)
-		add("mad", "MAD", n.MAD)
-		add("sum", "Sum", n.Sum)
-		add("cv", "Variation", n.CV)
-		add("skewness", "Skewness", n.Skewness)
-		add("kurtosis", "Kurtosis", n.Kurtosis)
-	}
-	if t := c.Texts; t != nil {
-		add("min_length", "Min length", t.MinLength)
-		add("max_length", "Max length", t.MaxLength)
-		count("empty", "Empty", t.Empty)
-		count("padded", "Padded", t.Padded)
-		count("numbers", "Numbers", t.AsNumbers)
-		count("dates", "Dates", t.AsDates)
-		minor = true
-		if t.AsDates.Int() > 0 {
-			add("", "Date format", metrics.TextValue(cmp.Or(t.DateFormat, "ISO 8601")))
-		}
-		add("mean_length", "Mean length", t.MeanLength)
-		add("variants", "Case variants", t.Variants)
-	}
+	add("std", "Std", n.Std)
+	count("zeros", "Zeros", n.Zeros)
+	count("negatives", "Negatives", n.Negatives)
+	count("infinite", "Infinite", n.Infinite)
+	add("min_length", "Min length", t.MinLength)
+	add("max_length", "Max length", t.MaxLength)
+	count("empty", "Empty", t.Empty)
+	count("padded", "Padded", t.Padded)
+	count("numbers", "Numbers", t.AsNumbers)
+	count("dates", "Dates", t.AsDates)
 	minor = true
-	add("range", cmp.Or(map[metrics.Kind]string{metrics.Date: "Range in days", metrics.Timestamp: "Range in seconds"}[c.Kind], "Range"), c.Range)
+	add("date_format", "Date format", only(t.AsDates.Int() > 0, metrics.TextValue(cmp.Or(t.DateFormat, "ISO 8601"))))
+	add("mean_length", "Mean length", t.MeanLength)
+	add("variants", "Case variants", t.Variants)
+	add("p5", "P5", n.P5)
+	add("q1", "Q1", n.Q1)
+	add("q3", "Q3", n.Q3)
+	add("p95", "P95", n.P95)
+	add("iqr", "IQR", n.IQR)
+	add("mad", "MAD", n.MAD)
+	add("sum", "Sum", n.Sum)
+	add("cv", "Variation", n.CV)
+	add("skewness", "Skewness", n.Skewness)
+	add("kurtosis", "Kurtosis", n.Kurtosis)
+	add("range", "Range", only(c.Kind.Numeric(), c.Range))
+	add("range", "Range in days", only(c.Kind == metrics.Date, c.Range))
+	add("range", "Range in seconds", only(c.Kind == metrics.Timestamp, c.Range))
 	add("unique", "Occur once", c.Unique)
 	return all
 }
 
 // summaryOf says how large a profile's table is.
 func summaryOf(p *result.Profile) string {
-	facts := []string{
-		grouped(result.Plural(p.Rows, "row")), result.Plural(len(p.Columns), "column"),
-		fmt.Sprintf("%s (%s)", grouped(result.Plural(p.MissingCells, "missing cell")), percent(missingShare(p))),
+	facts := []string{grouped(result.Plural(p.Rows, "row")), result.Plural(len(p.Columns), "column")}
+	if p.Rows == 0 {
+		return strings.Join(facts, ", ")
 	}
+	facts = append(facts, fmt.Sprintf("%s (%s)", grouped(result.Plural(p.MissingCells, "missing cell")), percent(missingShare(p))))
 	if !p.DuplicateRows.Missing() {
 		facts = append(facts, grouped(result.Plural(p.DuplicateRows.Int(), "duplicate row")))
 	}
@@ -110,6 +108,20 @@ func missingShare(p *result.Profile) float64 {
 }
 
 func alertLabel(a result.Alert) string { return strings.ReplaceAll(a.Kind, "_", " ") }
+
+// groupBy keeps the order in which the keys first occur.
+func groupBy(alerts []result.Alert, key func(result.Alert) string) (groups [][]result.Alert) {
+	places := map[string]int{}
+	for _, alert := range alerts {
+		at, seen := places[key(alert)]
+		if !seen {
+			at, groups = len(groups), append(groups, nil)
+			places[key(alert)] = at
+		}
+		groups[at] = append(groups[at], alert)
+	}
+	return groups
+}
 
 func alertGrid(p *result.Profile) grid {
 	return grid{Title: "Alerts", Columns: []string{"Alert", "Column", "Finding"}, Rows: metrics.Map(p.Alerts, func(a result.Alert) []datum {
@@ -125,25 +137,26 @@ func driftGrid(p *result.Profile) grid {
 
 // columnGrid has a row for each column, and a column for each statistic that any has.
 func columnGrid(p *result.Profile) grid {
-	g := rowGrid(metrics.Map(p.Columns, func(c result.Column) result.Segment {
-		row := result.Segment{{Name: "Column", Value: metrics.TextValue(c.Name)}, {Name: "Type", Value: metrics.TextValue(c.Kind.String())}}
-		var estimates []string
-		for _, s := range statistics(p, &c) {
-			if row = append(row, result.Cell{Name: s.Label, Value: s.Value}); s.Estimate {
+	g := grid{Title: "Columns", Columns: []string{"Column", "Type"}}
+	for _, s := range everyStatistic(p, &result.Column{}) {
+		g.Columns = append(g.Columns, s.Label)
+	}
+	g.Columns = append(g.Columns, "Estimates")
+	for _, c := range p.Columns {
+		row, estimates := []datum{word(c.Name), word(c.Kind.String())}, []string{}
+		for _, s := range everyStatistic(p, &c) {
+			if row = append(row, s.datum); s.Estimate {
 				estimates = append(estimates, s.Label)
 			}
 		}
-		if estimates != nil {
-			row = append(row, result.Cell{Name: "Estimates", Value: metrics.TextValue(strings.Join(estimates, ", "))})
-		}
-		return row
-	}))
-	for _, row := range g.Rows {
-		for i := range row {
-			row[i].Exact = false
+		g.Rows = append(g.Rows, append(row, word(strings.Join(estimates, ", "))))
+	}
+	for i := len(g.Columns) - 1; i >= 0; i-- {
+		if !slices.ContainsFunc(g.Rows, func(row []datum) bool { return !row[i].Blank }) {
+			g.Columns = slices.Delete(g.Columns, i, i+1)
+			g.Rows = metrics.Map(g.Rows, func(row []datum) []datum { return slices.Delete(row, i, i+1) })
 		}
 	}
-	g.Title = "Columns"
 	return g
 }
 

@@ -25,13 +25,20 @@ type tile struct{ Figure, Label string }
 
 // alertGroup is the alerts of one kind.
 type alertGroup struct {
-	Label  string
-	Alerts []linkedAlert
+	Label    string
+	Count    int
+	Findings []finding
 }
 
-type linkedAlert struct {
-	result.Alert
-	Card int // −1 for one about the table
+// finding is a message, with all the columns that it is about.
+type finding struct {
+	Message string
+	Columns []columnLink
+}
+
+type columnLink struct {
+	Name string
+	Card int
 }
 
 // columnCards is a column's card, beside that of its counterpart if there is one.
@@ -81,7 +88,7 @@ func newProfilePage(j *result.Job) *profilePage {
 	}
 	first := j.Profiles[0]
 	page := &profilePage{Profiles: j.Profiles, Tiles: metrics.Map(j.Profiles, tiles), Notes: allNotes(j), Drift: driftGrid(first), Rows: rowGrid(first.SampleRows)}
-	places := map[string]int{"": -1}
+	places := map[string]int{}
 	for i, pair := range pairedColumns(j) {
 		cards := make([]*card, len(pair.Sides))
 		for side, c := range pair.Sides {
@@ -91,13 +98,18 @@ func newProfilePage(j *result.Job) *profilePage {
 		}
 		page.Columns, places[pair.Name] = append(page.Columns, columnCards{pair, cards}), i
 	}
-	for _, alert := range first.Alerts {
-		at := slices.IndexFunc(page.Alerts, func(g alertGroup) bool { return g.Label == alertLabel(alert) })
-		if at < 0 {
-			at, page.Alerts = len(page.Alerts), append(page.Alerts, alertGroup{Label: alertLabel(alert)})
+	for _, kind := range groupBy(first.Alerts, alertLabel) {
+		group := alertGroup{Label: alertLabel(kind[0]), Count: len(kind)}
+		for _, same := range groupBy(kind, func(a result.Alert) string { return a.Message }) {
+			found := finding{Message: grouped(same[0].Message)}
+			for _, alert := range same {
+				if alert.Column != "" {
+					found.Columns = append(found.Columns, columnLink{alert.Column, places[alert.Column]})
+				}
+			}
+			group.Findings = append(group.Findings, found)
 		}
-		alert.Message = grouped(alert.Message)
-		page.Alerts[at].Alerts = append(page.Alerts[at].Alerts, linkedAlert{alert, places[alert.Column]})
+		page.Alerts = append(page.Alerts, group)
 	}
 	page.Maps = metrics.Map(first.Correlations, newHeatMap)
 	return page
@@ -105,17 +117,21 @@ func newProfilePage(j *result.Job) *profilePage {
 
 func tiles(p *result.Profile) []tile {
 	count := func(n int64) string { return brief(metrics.IntValue(n)) }
-	duplicates := "not counted"
+	counted := func(n int64, noun string) tile {
+		return tile{count(n), noun + map[bool]string{true: "s"}[n != 1]}
+	}
+	rows, columns, alerts := counted(p.Rows, "row"), counted(int64(len(p.Columns)), "column"), counted(int64(len(p.Alerts)), "alert")
+	if p.SampledFrom > 0 {
+		rows.Label += ", sampled from " + count(p.SampledFrom)
+	}
+	if p.Rows == 0 {
+		return []tile{rows, columns, alerts}
+	}
+	duplicates := tile{"not counted", "duplicate rows"}
 	if !p.DuplicateRows.Missing() {
-		duplicates = brief(p.DuplicateRows)
+		duplicates = counted(p.DuplicateRows.Int(), "duplicate row")
 	}
-	return []tile{
-		{count(p.Rows), "rows" + map[bool]string{true: ", sampled from " + count(p.SampledFrom)}[p.SampledFrom > 0]},
-		{count(int64(len(p.Columns))), "columns"},
-		{percent(missingShare(p)), "of cells missing (" + count(p.MissingCells) + ")"},
-		{duplicates, "duplicate rows"},
-		{count(int64(len(p.Alerts))), "alerts"},
-	}
+	return []tile{rows, columns, {percent(missingShare(p)), "of cells missing (" + count(p.MissingCells) + ")"}, duplicates, alerts}
 }
 
 func newCard(p *result.Profile, c *result.Column) *card {
@@ -126,9 +142,11 @@ func newCard(p *result.Profile, c *result.Column) *card {
 		}
 	}
 	for _, s := range statistics(p, c) {
-		if s.Minor {
+		switch {
+		case p.Rows == 0:
+		case s.Minor:
 			k.Minor = append(k.Minor, s)
-		} else {
+		default:
 			k.Major = append(k.Major, s)
 		}
 	}

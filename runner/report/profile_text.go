@@ -23,13 +23,7 @@ func (t Terminal) Profiles(w io.Writer, j *result.Job) error {
 	for i, profile := range j.Profiles {
 		p.line(cell{text: sideMark(j, i), style: dim}, cell{text: profile.Source, style: bold}, cell{text: "  " + summaryOf(profile)})
 	}
-	titles := []string{"Drift", "Column", "", "Type", "Missing", "Distinct", "Min", "Median", "Max", "Values"}
-	if first.Drift == nil {
-		titles[0] = ""
-	}
-	rows := []row{{cells: metrics.Map(titles, func(title string) cell {
-		return cell{text: title, style: dim, right: !slices.Contains([]string{"Column", "Type", "Values"}, title)}
-	})}}
+	var rows []row
 	for _, pair := range pairedColumns(j) {
 		name := []cell{{right: true}, {text: clip(pair.Name, 32), style: bold}}
 		if pair.Drift != nil {
@@ -42,17 +36,38 @@ func (t Terminal) Profiles(w io.Writer, j *result.Job) error {
 			}
 		}
 	}
-	p.section("", rows)
+	var heading row
+	for i, title := range []string{"Drift", "Column", "", "Type", "Missing", "Distinct", "Min", "Median", "Max", "Values"} {
+		if !slices.ContainsFunc(rows, func(r row) bool { return r.cells[i].text != "" }) {
+			title = "" // the table then leaves the column out
+		}
+		heading.cells = append(heading.cells, cell{text: title, style: dim, right: len(rows) > 0 && rows[0].cells[i].right})
+	}
+	p.section("", append([]row{heading}, rows...))
 	const noticeable = 0.05
 	drifted := driftGrid(first)
 	drifted.Rows = slices.DeleteFunc(drifted.Rows, func(row []datum) bool { return row[1].Float() < noticeable })
-	for _, g := range []grid{drifted, alertGrid(first), strongestGrid(first)} {
+	for _, g := range []grid{drifted, briefAlertGrid(first), strongestGrid(first)} {
 		if len(g.Rows) > 0 {
 			p.titled(g)
 		}
 	}
 	p.notes(&result.Job{Notes: allNotes(j)})
 	return p.flush(w)
+}
+
+// briefAlertGrid has a row for each kind once the alerts are many, so that a rare kind is not lost among the rest.
+func briefAlertGrid(p *result.Profile) grid {
+	const mostListed = 40
+	if len(p.Alerts) <= mostListed {
+		return alertGrid(p)
+	}
+	g := grid{Title: "Alerts by kind; a --report has each one", Columns: []string{"Alert", "Count", "Columns"}}
+	for _, kind := range groupBy(p.Alerts, alertLabel) {
+		names := slices.Compact(metrics.Map(kind, func(a result.Alert) string { return a.Column }))
+		g.Rows = append(g.Rows, []datum{{Value: metrics.TextValue(alertLabel(kind[0])), Status: result.Warn}, whole(int64(len(kind))), word(clip(strings.Join(names, ", "), widestAligned))})
+	}
+	return g
 }
 
 func sideMark(j *result.Job, side int) string {
@@ -90,15 +105,17 @@ func pairedColumns(j *result.Job) []pairedColumn {
 }
 
 func columnCells(p *result.Profile, c *result.Column) []cell {
-	cells, all := []cell{{text: c.Kind.String(), style: dim}}, statistics(p, c)
-	for _, label := range []string{"Missing", "Distinct", "Min", "Median", "Max"} {
+	cells, all := []cell{{text: c.Kind.String(), style: dim}}, everyStatistic(p, c)
+	for _, name := range []string{"missing", "distinct", "min", "median", "max"} {
 		shown := cell{right: true}
-		if i := slices.IndexFunc(all, func(s statistic) bool { return s.Label == label }); i >= 0 && label == "Missing" {
-			shown.text, shown.style = all[i].Share, statusStyles[result.Warn]
-		} else if i >= 0 && all[i].Kind() == metrics.Timestamp {
-			shown.text = all[i].As(metrics.DateType).String()
-		} else if i >= 0 {
-			shown.text = all[i].Short()
+		switch s := all[slices.IndexFunc(all, func(s statistic) bool { return s.Name == name })]; {
+		case s.Blank, p.Rows == 0:
+		case name == "missing":
+			shown.text, shown.style = s.Share, statusStyles[result.Warn]
+		case s.Kind() == metrics.Timestamp:
+			shown.text = s.As(metrics.DateType).String()
+		default:
+			shown.text = s.Short()
 		}
 		cells = append(cells, shown)
 	}
@@ -128,6 +145,9 @@ func glance(p *result.Profile, c *result.Column) string {
 	title, entries := chartOf(p, c)
 	if title == histogramTitle {
 		return histogramLine(entries)
+	}
+	if title == "Top values" && len(entries) == 1 && p.Present(c) == 1 {
+		return brief(entries[0].Value)
 	}
 	if title == "Top values" && len(entries) > 0 && entries[0].Count == 1 {
 		return "such as " + strings.Join(metrics.Map(entries[:min(len(entries), 4)], func(entry result.Counted) string { return brief(entry.Value) }), ", ")
