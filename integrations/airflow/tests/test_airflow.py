@@ -33,6 +33,11 @@ CREATE VIEW orders AS SELECT *, CASE
   WHEN placed_on = '2020-01-03' THEN 1 / (id - id) WHEN placed_on > '2020-01-03' THEN (SELECT 1 FROM pg_sleep(600)) ELSE 5 END AS amount
 FROM placed;
 """
+# As the manual shows it.
+SUMMARY = """
+{"job": "orders", "reference_time": "2020-01-02T00:00:00Z", "status": "fail", "seconds": 0.04, "counts": {"pass": 1, "fail": 2},
+ "problems": [{"source": "orders", "id": "enough", "status": "fail"}, {"source": "orders", "id": "unique", "status": "fail"}]}
+"""
 
 
 def eventually(find: Callable[[], T | None], seconds: float = 180) -> T:
@@ -92,11 +97,10 @@ def database() -> Iterator[Database]:
 
 
 def install(home: Path) -> Path:
-    """Build the wheel, and install it with a check that Airflow is all that it needs."""
-    pip, site = [sys.executable, "-m", "pip", "-q"], home / "site"
-    subprocess.run([*pip, "wheel", "--no-index", "--no-deps", "--no-build-isolation", "-w", home, PROVIDER], check=True)
-    [wheel] = home.glob("*.whl")
-    subprocess.run([*pip, "install", "--no-index", "--no-deps", "--target", site, wheel], check=True)
+    """Install as the manual says, but offline, with a check that Airflow is all that the wheel needs."""
+    command, site = "pip install ./integrations/airflow", home / "site"
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    subprocess.run([sys.executable, "-m", *command.split(), "-q", *offline, "--target", str(site)], cwd=PROVIDER.parents[1], check=True)
     [metadata] = site.glob("*.dist-info/METADATA")
     assert [line for line in metadata.read_text().splitlines() if "Requires-Dist" in line] == ["Requires-Dist: apache-airflow>=3.1,<4"]
     return site
@@ -186,7 +190,7 @@ def test_a_pass_lets_the_next_task_run(airflow: Airflow) -> None:
 def test_a_failed_check_is_not_retried(airflow: Airflow) -> None:
     check = airflow.run_day(2, min_orders=5)
     assert airflow.ending(check) == ("failed", 1)
-    assert airflow.summary(check)["problems"] == [{"source": "orders", "id": name, "status": "fail"} for name in ("enough", "unique")]
+    assert {**airflow.summary(check), "seconds": 0.04} == json.loads(SUMMARY)
     assert "expected >= 5" in airflow.log(check)
     assert airflow.ending(check.replace("check", "publish")) == ("upstream_failed", 0)
 
