@@ -46,7 +46,7 @@ func TestAnEmptyTableShowsOnlyItsColumns(t *testing.T) {
 		t.Errorf("the terminal has:\n%s", terminal)
 	}
 	if !strings.Contains(page, "<b>1</b> <small>column</small>") || strings.Contains(page, "cells missing") || strings.Contains(page, "<dt>") {
-		t.Errorf("the page has: %s", page[strings.Index(page, "<header"):])
+		t.Errorf("the page has: %s", page)
 	}
 }
 
