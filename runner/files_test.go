@@ -57,6 +57,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"capitals.csv":   strings.Replace(clean, "id,name,amount,day", "ID,Name,AMOUNT,Day", 1),
 		"gaps.csv":       strings.ReplaceAll(clean, "\n", "\n\n"),
 		"dates.csv":      strings.NewReplacer("2027-01-31", "31.01.2027", "2027-02-01", "01.02.2027").Replace(clean),
+		"mixed.csv":      strings.Replace(clean, "\n", "\r\n", 2),
+		"mixed.csv.gz":   gzipped(strings.Replace(clean, "01\n", "01\r", 1)),
+		"spaces.csv":     strings.ReplaceAll(clean, "\n", "\n \t\n"),
+		"blank-cell.csv": strings.Replace(clean, "-1,", "-1,  ", 1),
+		"pasted.csv":     "Sales report\r\n\r\n" + clean,
+		"tall-title.csv": "\"Sales\nreport\"\n" + clean,
+		"tall-name.csv":  strings.Replace(strings.ReplaceAll(clean, "\n", "\r\n"), "amount", "\"amount\n\"", 1),
 		"packed.csv.gz":  gzipped(clean),
 		"lines.jsonl":    `{"id": 1, "name": "Ada", "amount": 1.5, "day": "2027-01-31"}` + "\n" + `{"id": 2, "name": "Bo, jr", "amount": 2, "day": "2027-02-01"}` + "\n" + `{"id": 3, "amount": -1}`,
 	} {
@@ -71,6 +78,29 @@ func TestFoldersAndGlobsMatchColumnsByName(t *testing.T) {
 	for _, path := range []string{"in", "in/*.csv"} {
 		wantValues(t, onFiles(t, files, path, dialects.CSV{}, "sum(x)", "sum(y)"), values{"sum(x)": "3", "sum(y)": "30"})
 	}
+}
+
+func TestUntidyFilesKeepEveryCell(t *testing.T) {
+	const rows = "1,\"two\r\n  \nlines\"\r\n  \n,\nNA,é\r2,\"\n\"\n" // 4 rows, one of them of missing cells
+	files := map[string]string{
+		"in/early.csv": "n,text\r\n" + rows,
+		"in/late.csv":  "n,text\n" + strings.Repeat("1,x\n", 100_000) + rows,
+		"in/tidy.csv":  "n,text\n5,5\" pipe\n",
+	}
+	want := values{"row_count()": "100009", "sum(n)": "100011", "null_values(n)": "4", "null_values(text)": "2", "sum(length(text))": "100037"}
+	wantValues(t, onFiles(t, files, "in", dialects.CSV{Nulls: []string{"", "NA"}}, keys(want)...), want)
+}
+
+func TestRowsOfOnlyDelimitersArePointedOut(t *testing.T) {
+	files := map[string]string{"t.csv": "a,b\n1,2\n,\n"} // a spreadsheet's empty row, or a database's row of NULLs
+	kept := onFiles(t, files, "t.csv", dialects.CSV{}, "row_count()")
+	wantValues(t, kept, values{"row_count()": "2"})
+	wantText(t, fmt.Sprint(kept.Notes), `set csv.empty_rows = "skip"`)
+	wantValues(t, onFiles(t, files, "t.csv", dialects.CSV{EmptyRows: "skip"}, "row_count()"), values{"row_count()": "1"})
+}
+
+func TestACellOfSpacesAmongNumbersIsMissing(t *testing.T) {
+	wantValues(t, onFiles(t, map[string]string{"t.csv": "a,b\n1,2\n ,3\n"}, "t.csv", dialects.CSV{}, "sum(a)"), values{"sum(a)": "1"})
 }
 
 func TestALateCellIsNeverRoundedOrLost(t *testing.T) {
@@ -97,12 +127,16 @@ func TestCSVOptions(t *testing.T) {
 
 func TestBadFilesNameTheirFault(t *testing.T) {
 	for text, complaint := range map[string]string{
-		"a,b\n1,2\n3,4,5\n6,7\n":   "t.csv:3: the row does not have as many cells as the header",
-		"a,b\n1,2\n3,\"4\n5,6\n":   "a quote is not closed",
-		"a,b\n1,K\xf6ln\n":         "t.csv:2: the text is not UTF-8; set csv.encoding",
-		"a,b\n1,2\n  \n3,4\n":      "t.csv:3: the line holds only spaces",
-		"a,b\r\n1,2\n3,4\r\n5,6\n": "mixes Windows and Unix line ends",
-		"":                         "is empty",
+		"a,b\n1,2\n3,4,5\n6,7\n":      "t.csv:3: the row does not have as many cells as the header",
+		"a,b\n1,2\n3,\"4\n5,6\n":      "a quote is not closed",
+		"a,b\n1,K\xf6ln\n":            "t.csv:2: the text is not UTF-8; set csv.encoding",
+		"a,b\n1,2\n  \n3\n":           "t.csv:3: the line holds only spaces",
+		"a,b\r\n1,2\n3,4,5\r\n":       "mixes Windows and Unix line ends",
+		"a,b\r\n1,2\n3,\"4\n5,6\n":    "has a stray quote",
+		"Title\r\na,b\n1,2\n3\n4,5\n": "t.csv:4: the row does not have as many cells as the header",
+		"a\r\n1\n\n2\n":               "mixes Windows and Unix line ends",
+		"\"Big\" sales\na,b\n1,2\n":   "t.csv:1: the row has a stray quote",
+		"":                            "is empty",
 	} {
 		wantText(t, problems(onFiles(t, map[string]string{"t.csv": text}, "t.csv", dialects.CSV{}, "row_count()")), complaint)
 	}

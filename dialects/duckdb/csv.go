@@ -3,6 +3,7 @@ package duckdb
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,6 +20,7 @@ type csvTable struct {
 	columns []*csvColumn
 	from    string // the files, as text columns
 	notes   []string
+	refused bool // DuckDB has refused one of the files, so each is tried alone
 }
 
 type csvColumn struct {
@@ -29,6 +31,7 @@ type csvColumn struct {
 	candidates []candidate
 	declared   bool // the user gave its type
 	empty      bool
+	blanks     bool // some cells hold only spaces
 }
 
 func (c *conn) csv(ctx context.Context, files []string, options dialects.CSV) (*dialects.Table, error) {
@@ -36,16 +39,25 @@ func (c *conn) csv(ctx context.Context, files []string, options dialects.CSV) (*
 	if err := t.checkOptions(); err != nil {
 		return nil, err
 	}
-	if err := t.readLayouts(ctx, c, files); err != nil {
-		return nil, err
+	err := t.read(ctx, c, files)
+	if _, refused := errors.AsType[*dialects.Rejection](err); refused {
+		t = &csvTable{options: t.options, refused: true}
+		err = t.read(ctx, c, files)
 	}
-	if err := t.nominateTypes(); err != nil {
-		return nil, err
-	}
-	if err := t.verify(ctx, c); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return t.table(ctx, c)
+}
+
+func (t *csvTable) read(ctx context.Context, c *conn, files []string) error {
+	if err := t.readLayouts(ctx, c, files); err != nil {
+		return err
+	}
+	if err := t.nominateTypes(); err != nil {
+		return err
+	}
+	return t.verify(ctx, c)
 }
 
 func (t *csvTable) checkOptions() error {
@@ -79,28 +91,58 @@ func (t *csvTable) readLayouts(ctx context.Context, c *conn, files []string) err
 		if err != nil {
 			return err
 		}
-		quoting, err := t.quoting(ctx, c, file, l)
-		if err != nil {
+		r := t.reader(l, isGzip(file))
+		if r.quoting, err = sniffQuoting(ctx, c, file, r, l); err != nil {
 			return err
 		}
-		reader := t.reader(l, isGzip(file))
-		reader.options += quoting
-		if filesOf[reader] == nil {
-			readers = append(readers, reader)
+		if r.lenient, err = t.lenientIfNeeded(ctx, c, file, r, l); err != nil {
+			return err
+		}
+		if filesOf[r] == nil {
+			readers = append(readers, r)
 			if l.skip > 0 && t.options.Skip == nil {
 				t.notes = append(t.notes, fmt.Sprintf("%s: the header is on line %d, and the lines above it are left out", file, l.skip+1))
 			}
 		}
-		filesOf[reader] = append(filesOf[reader], file)
+		filesOf[r] = append(filesOf[r], file)
 	}
 	t.from = "(" + strings.Join(metrics.Map(readers, func(r reader) string {
-		return "SELECT " + r.selected + " FROM read_csv(" + fileList(filesOf[r]) + ", " + r.options + ")"
+		return "SELECT " + r.selected + " FROM " + cmp.Or(r.lenient, t.strictRows(filesOf[r], r))
 	}), " UNION ALL BY NAME ") + ")"
 	return nil
 }
 
 // reader is the select list and the read_csv options of a file.
-type reader struct{ selected, options string }
+type reader struct {
+	selected                  string
+	columns, framing, quoting string
+	skip                      int
+	header                    bool
+	lenient                   string // if set, the FROM clause of its one file
+}
+
+func (t *csvTable) strictRows(files []string, r reader) string {
+	return fmt.Sprintf("read_csv(%s, %s, nullstr = %s, header = %t, skip = %d, %s, %s)",
+		fileList(files), r.columns, textList(t.options.Nulls), r.header, r.skip, r.framing, r.quoting)
+}
+
+// lenientIfNeeded returns "" for a file that DuckDB reads rightly in its strict mode.
+func (t *csvTable) lenientIfNeeded(ctx context.Context, c *conn, file string, r reader, l layout) (string, error) {
+	if l.oddTop {
+		return t.lenientRows(ctx, c, file, r, l)
+	}
+	if !t.refused {
+		return "", nil
+	}
+	_, refusal := dialects.Names(ctx, c, "SELECT count(*) FROM "+t.strictRows([]string{file}, r))
+	if refusal == nil {
+		return "", nil
+	}
+	if from, err := t.lenientRows(ctx, c, file, r, l); err == nil {
+		return from, nil
+	}
+	return "", cmp.Or(ctx.Err(), refusal)
+}
 
 func (t *csvTable) reader(l layout, gzipped bool) reader {
 	var selected, declared []string
@@ -118,13 +160,12 @@ func (t *csvTable) reader(l layout, gzipped bool) reader {
 		}
 		selected, declared = append(selected, cell), append(declared, "'"+column.field+"': 'VARCHAR'")
 	}
-	return reader{strings.Join(selected, ", "), fmt.Sprintf("auto_detect = false, hive_partitioning = false, columns = {%s}, nullstr = %s, header = %t, %s",
-		strings.Join(declared, ", "), textList(t.options.Nulls), l.header, t.framing(l, gzipped))}
-}
-
-func (t *csvTable) framing(l layout, gzipped bool) string {
-	return fmt.Sprintf("delim = %s, skip = %d, comment = '', encoding = '%s', compression = '%s'",
-		dialect.QuoteText(l.delimiter), l.skip, t.options.Encoding, map[bool]string{true: "gzip", false: "none"}[gzipped])
+	return reader{
+		selected: strings.Join(selected, ", "), skip: l.skip, header: l.header,
+		columns: "auto_detect = false, hive_partitioning = false, columns = {" + strings.Join(declared, ", ") + "}",
+		framing: fmt.Sprintf("delim = %s, comment = '', encoding = '%s', compression = '%s'",
+			dialect.QuoteText(l.delimiter), t.options.Encoding, map[bool]string{true: "gzip", false: "none"}[gzipped]),
+	}
 }
 
 // column finds or adds the column of that name, which a file has at that position.
@@ -147,22 +188,23 @@ func (t *csvTable) column(name string, position int, taken map[string]bool) *csv
 	return t.columns[len(t.columns)-1]
 }
 
-// quoting asks DuckDB's sniffer only where the file shows signs of quoting other than the standard one.
-func (t *csvTable) quoting(ctx context.Context, c *conn, file string, l layout) (string, error) {
-	quote, escape := `"`, `"`
+const standardQuoting = `quote = '"', escape = '"'`
+
+// sniffQuoting asks DuckDB's sniffer only where the file shows signs of quoting other than the standard one.
+func sniffQuoting(ctx context.Context, c *conn, file string, r reader, l layout) (string, error) {
 	unusual := func(cell string) bool { return strings.Contains(cell, `\"`) || strings.HasPrefix(cell, "'") }
-	if slices.ContainsFunc(l.sample, func(row []string) bool { return slices.ContainsFunc(row, unusual) }) {
-		sniffed, err := dialects.Texts(ctx, c, "SELECT Quote, Escape FROM sniff_csv("+dialect.QuoteText(file)+", ignore_errors = true, "+t.framing(l, isGzip(file))+")")
-		if err != nil {
-			return "", err
-		}
-		if found := sniffed[0]; len(found[0]) == 1 {
-			if quote, escape = found[0], found[1]; len(escape) != 1 {
-				escape = quote
-			}
-		}
+	if !slices.ContainsFunc(l.sample, func(row []string) bool { return slices.ContainsFunc(row, unusual) }) {
+		return standardQuoting, nil
 	}
-	return ", quote = " + dialect.QuoteText(quote) + ", escape = " + dialect.QuoteText(escape), nil
+	sniffed, err := dialects.Texts(ctx, c, fmt.Sprintf("SELECT Quote, Escape FROM sniff_csv(%s, ignore_errors = true, skip = %d, %s)", dialect.QuoteText(file), r.skip, r.framing))
+	if err != nil || len(sniffed[0][0]) != 1 {
+		return standardQuoting, err
+	}
+	quote, escape := sniffed[0][0], sniffed[0][1]
+	if len(escape) != 1 {
+		escape = quote
+	}
+	return "quote = " + dialect.QuoteText(quote) + ", escape = " + dialect.QuoteText(escape), nil
 }
 
 func (t *csvTable) table(ctx context.Context, c *conn) (*dialects.Table, error) {

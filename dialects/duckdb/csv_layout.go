@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"compress/gzip"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,7 +25,10 @@ import (
 // around one malformed row it silently skips the rows before, or reads the file as one column.
 type layout struct {
 	delimiter string
-	skip      int // lines above the header
+	skip      int  // lines above the header
+	titles    int  // the records among them
+	start     int  // their length in bytes, as UTF-8
+	oddTop    bool // see inspectTop
 	header    bool
 	padded    bool // a space follows each delimiter
 	names     []string
@@ -39,30 +44,42 @@ func (r record) filled() int {
 	return len(slices.DeleteFunc(slices.Clone(r.cells), func(cell string) bool { return strings.TrimSpace(cell) == "" }))
 }
 
+// isBlank reports whether a record is a line of spaces.
+func isBlank(cells []string) bool { return len(cells) == 1 && strings.TrimSpace(cells[0]) == "" }
+
 const (
 	headSize    = 256 << 10
 	mostColumns = 5000 // DuckDB takes about 200 kB of memory for each
 )
 
+// openText returns a file's text, and the file for the caller to close.
+func openText(path, encoding string) (io.Reader, io.Closer, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	var reader io.Reader = file
+	if isGzip(path) {
+		if reader, err = gzip.NewReader(file); err != nil {
+			return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
+		}
+	}
+	charset, _ := ianaindex.IANA.Encoding(encodings[encoding]) // the names are fixed
+	return transform.NewReader(reader, unicode.BOMOverride(charset.NewDecoder())), file, nil
+}
+
 // head returns the first whole lines of a file.
 func head(path, encoding string) (string, error) {
-	file, err := os.Open(path)
+	reader, file, err := openText(path, encoding)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	var reader io.Reader = file
-	if isGzip(path) {
-		if reader, err = gzip.NewReader(file); err != nil {
-			return "", fmt.Errorf("%s: %w", path, err)
-		}
-	}
-	charset, _ := ianaindex.IANA.Encoding(encodings[encoding]) // the names are fixed
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(reader, unicode.BOMOverride(charset.NewDecoder())), headSize))
+	text, err := io.ReadAll(io.LimitReader(reader, headSize))
 	if end := bytes.LastIndexAny(text, "\r\n"); len(text) == headSize && end > 0 {
 		text = text[:end]
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), err
+	return string(text), err
 }
 
 // encodings maps the ones that DuckDB reads to their IANA names.
@@ -78,6 +95,9 @@ func records(text, delimiter string) (all []record) {
 		cells, err := reader.Read()
 		if err != nil {
 			return all // DuckDB reports a malformed row, with its line
+		}
+		if isBlank(cells) {
+			continue
 		}
 		line, _ := reader.FieldPos(0)
 		all = append(all, record{line, metrics.Map(cells, func(cell string) string { return strings.ReplaceAll(cell, string(stand), delimiter) })})
@@ -125,10 +145,11 @@ func isValue(cell string) bool {
 }
 
 func detectLayout(path string, options dialects.CSV) (layout, error) {
-	text, err := head(path, options.Encoding)
+	raw, err := head(path, options.Encoding)
 	if err != nil {
 		return layout{}, err
 	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(raw)
 	l := layout{delimiter: options.Delimiter}
 	if options.Skip != nil {
 		l.skip = *options.Skip
@@ -154,6 +175,7 @@ func detectLayout(path string, options dialects.CSV) (layout, error) {
 		return l, fmt.Errorf("%s:%d: the row has more cells than those above it, but does not look like a header; set csv.skip or csv.delimiter", path, first.line)
 	}
 	l.skip += first.line - 1
+	l.inspectTop(raw, first)
 	l.sample = metrics.Map(all[titles:], func(r record) []string { return r.cells })
 	if options.Header != nil {
 		l.header = *options.Header
@@ -167,6 +189,33 @@ func detectLayout(path string, options dialects.CSV) (layout, error) {
 		l.padded = len(first.cells) > 1 && !slices.ContainsFunc(first.cells[1:], func(name string) bool { return !strings.HasPrefix(name, " ") })
 	}
 	return l, nil
+}
+
+var wholeLine = regexp.MustCompile(`[^\r\n]*(\r\n?|\n|$)`)
+
+// inspectTop looks at the lines down to the end of the first record. They are odd if their ends differ, or a quote in a title
+// is stray or spans lines: DuckDB's strict mode then skips too much, even the whole file, with no error.
+func (l *layout) inspectTop(raw string, first record) {
+	height := 1 + strings.Count(strings.Join(first.cells, ""), "\n")
+	lines := wholeLine.FindAllStringSubmatch(raw, l.skip+height)
+	misquoted := func(text string) bool {
+		_, err := strictReader(strings.NewReader(text), l.delimiter).Read()
+		return errors.Is(err, csv.ErrQuote)
+	}
+	title := ""
+	for i, line := range lines {
+		l.oddTop = l.oddTop || line[1] != "" && line[1] != lines[0][1]
+		if i >= l.skip {
+			continue
+		}
+		l.start += len(line[0])
+		title += strings.TrimRight(line[0], "\r\n")
+		l.oddTop = l.oddTop || misquoted(title)
+		if title != "" && (!misquoted(title) || misquoted(title+`"`)) { // else the quoted cell goes on
+			l.titles, title = l.titles+1, ""
+		}
+	}
+	l.oddTop = l.oddTop || height > 1 && misquoted(strings.ReplaceAll(raw[l.start:], "\r", "\n"))
 }
 
 // hasHeader is true unless the first row holds numbers or dates, and no column has a name above such values.

@@ -46,13 +46,16 @@ func (t *csvTable) nominateTypes() error {
 	return nil
 }
 
-// misfit is the SQL for one cell of the column that does not fit the candidate.
+// misfitMark comes before a trimmed cell, to tell one of only spaces from none.
+const misfitMark = ">"
+
+// misfit is the SQL for one cell of the column that does not fit the candidate: a blank one only if there is no other.
 func (t *csvTable) misfit(column *csvColumn, c candidate) string {
 	fits := c.convert(column.field, t.options.Decimal) + " IS NOT NULL"
 	if c.pattern != nil {
 		fits = "regexp_matches(" + column.field + ", " + dialect.QuoteText(c.pattern().String()) + ")"
 	}
-	return fmt.Sprintf("any_value(CASE WHEN NOT (%s) THEN CASE WHEN trim(%[2]s) <> '' THEN %[2]s END END)", fits, column.field)
+	return fmt.Sprintf("max(CASE WHEN NOT (%s) THEN '%s' || trim(%s) END)", fits, misfitMark, column.field)
 }
 
 // verify reads the files once to test each column's likeliest type, and once more if one fails.
@@ -106,6 +109,10 @@ func (t *csvTable) test(ctx context.Context, c *conn, columns []*csvColumn, item
 	misfits := rows[0][others:]
 	for _, column := range columns {
 		n := tested(column)
+		for i, marked := range misfits[:n] {
+			column.blanks = column.blanks || marked == misfitMark
+			misfits[i] = strings.TrimPrefix(marked, misfitMark)
+		}
 		if column.declared && misfits[0] != "" {
 			return nil, nil, fmt.Errorf("csv.types: %q in column %s is not %s; list such cells in csv.nulls, or read the column as text",
 				misfits[0], column.name, strings.ToLower(column.candidates[0].native))
@@ -132,6 +139,8 @@ func (t *csvTable) value(column *csvColumn) string {
 	case len(c) > 1 && c[0].strptime != "":
 		t.notes = append(t.notes, fmt.Sprintf("the dates in %s could have the day or the month first, so they are read as text; give metrics their format", column.name))
 		return column.field
+	case column.blanks: // DuckDB moves the cast of a bare column into its reader, where a blank cell is an error
+		return c[0].convert("nullif(trim("+column.field+"), '')", t.options.Decimal)
 	default:
 		return c[0].convert(column.field, t.options.Decimal)
 	}
