@@ -22,21 +22,20 @@ const finishingTime = 3 * time.Minute
 func (r *run) conclude(ctx context.Context, records []checks.Record) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishingTime)
 	defer cancel()
-	event, errs := notify.Event{Job: r.result}, []error{}
+	event := notify.Event{Job: r.result}
 	if r.store != nil && len(r.job.Notify) > 0 {
 		event.Before, _ = r.store.LastStatus(ctx, r.options.ReferenceTime) // saving reports a store that fails
 	}
 	if r.store != nil {
-		errs = append(errs, r.store.Save(ctx, store.Run{Result: r.result, Records: records, Metadata: r.job.Metadata, WithRows: r.job.StoreRows}))
+		r.addError(r.store.Save(ctx, store.Run{Result: r.result, Records: records, Metadata: r.job.Metadata, WithRows: r.job.StoreRows}))
 	}
-	r.addErrors(errs...)
 	if !r.options.backfill {
-		r.addErrors(r.notify(ctx, event))
+		r.addError(r.notify(ctx, event))
 	}
 }
 
-func (r *run) addErrors(errs ...error) {
-	r.result.AddErrors(checks.Problems(errors.Join(errs...))...)
+func (r *run) addError(err error) {
+	r.result.AddErrors(checks.Problems(err)...)
 	r.result.Conclude()
 }
 
@@ -50,6 +49,7 @@ func (r *run) notify(ctx context.Context, event notify.Event) error {
 			return text
 		}
 		target.URL, target.Password, target.From = expand(target.URL), expand(target.Password), expand(target.From)
+		target.Dir = r.job.Dir
 		target.To = metrics.Map(strings.Split(strings.Join(metrics.Map(target.To, expand), ","), ","), strings.TrimSpace)
 		if err := errors.Join(errs...); err != nil || !target.Wants(event) {
 			return err

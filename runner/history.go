@@ -34,7 +34,7 @@ func (r *run) findStore() (*store.Store, error) {
 		if err != nil {
 			return nil, r.job.Place.WrapKey("store", err)
 		}
-		return store.PostgreSQL(address, r.job.ID, string(variables)), nil
+		return store.PostgreSQL(address, dir, r.job.ID, string(variables)), nil
 	case filepath.IsAbs(location):
 		return store.SQLite(location, r.job.ID, string(variables)), nil
 	default:

@@ -142,7 +142,10 @@ func TestMailArrivesWithItsAttachments(t *testing.T) {
 		t.Errorf("row data was sent, or no page: %.300s", page)
 	}
 
-	if err := runner.TryNotifications(t.Context(), parse(t, memory, text), options); err != nil || !strings.Contains(get("message/latest"), "[TEST]") {
+	_, authority, _ := strings.Cut(url, "?ca=")
+	beside := parse(t, memory, text, authority, "cert")
+	beside.Dir = filepath.Dir(authority)
+	if err := runner.TryNotifications(t.Context(), beside, options); err != nil || !strings.Contains(get("message/latest"), "[TEST]") {
 		t.Errorf("no trial arrived: %v", err)
 	}
 	options.Vars["password"] = "wrong-secret"

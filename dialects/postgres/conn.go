@@ -45,9 +45,14 @@ type conn struct {
 	settings  [][]byte
 }
 
-func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
+// DSN is a connection's URL for the driver. It resolves the paths among the URL's options in place, so call it once.
+func DSN(config dialects.Config) string {
 	config.ResolvePaths("sslrootcert", "sslcert", "sslkey", "passfile")
-	options, err := pgxpool.ParseConfig(config.URL.DSN("postgres"))
+	return config.URL.DSN("postgres")
+}
+
+func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
+	options, err := pgxpool.ParseConfig(DSN(config))
 	if err != nil {
 		return nil, err
 	}

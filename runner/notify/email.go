@@ -25,7 +25,7 @@ func (t Target) mail(m message) (func(context.Context) error, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, err := mailServer(address)
+	server, err := mailServer(dialects.Config{URL: address, Dir: t.Dir})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,9 @@ func (t Target) mail(m message) (func(context.Context) error, error) {
 }
 
 // mailServer insists on TLS, unless the server is on this machine or the URL says tls=none.
-func mailServer(address dialects.URL) (*mail.Client, error) {
+func mailServer(config dialects.Config) (*mail.Client, error) {
+	config.ResolvePaths("ca")
+	address := config.URL
 	place, err := url.Parse("//" + address.Address)
 	port, known := map[string]int{"smtp": 587, "smtps": 465}[address.Scheme]
 	if err != nil || !known {

@@ -25,7 +25,9 @@ type Target struct {
 	From        string   `toml:"from"`
 	To          []string `toml:"to"`
 	Attach      []string `toml:"attach" choices:"xlsx,html"`
-	Place       checks.Place
+	// Dir is the folder that a path in the URL starts from.
+	Dir   string
+	Place checks.Place
 }
 
 // Validate checks that the keys go together.

@@ -19,6 +19,7 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/dialects/postgres"
 )
 
 // Format is the version of the tables: the number of migrations.
@@ -68,11 +69,13 @@ func SQLite(path, job, variables string) *Store {
 	}}
 }
 
-// PostgreSQL is a store in the first schema of a database's search path.
-func PostgreSQL(address dialects.URL, job, variables string) *Store {
-	return &Store{job: job, variables: variables, name: address.String(), redact: dialects.Config{URL: address}.Redact, backend: backend{
+// PostgreSQL is a store in the first schema of a database's search path. Paths in the URL start from dir.
+func PostgreSQL(address dialects.URL, dir, job, variables string) *Store {
+	place := dialects.Config{URL: address, Dir: dir}
+	dsn := postgres.DSN(place)
+	return &Store{job: job, variables: variables, name: address.String(), redact: place.Redact, backend: backend{
 		connect: func(bool) (*sql.DB, error) {
-			config, err := pgx.ParseConfig(address.DSN("postgres"))
+			config, err := pgx.ParseConfig(dsn)
 			if err != nil {
 				return nil, err
 			}
