@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -139,9 +140,27 @@ func (c *conn) acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	for {
 		pooled, err := dialects.Retry(ctx, notReady, func() (*pgxpool.Conn, error) { return c.pool.Acquire(ctx) })
 		if pool := c.pool.Stat(); state(err) != tooManyConnections || pool.AcquiredConns()+pool.IdleConns() == 0 {
-			return pooled, err
+			return pooled, Explain(err)
 		}
 	}
+}
+
+var attemptNoise = regexp.MustCompile(`^\S+ \(\S+\): (?:dial error: |server error: (?:FATAL: )?)?`)
+
+// Explain gives each cause of a failed connection once, on one line. The driver lists every attempt,
+// with TLS and without. Other errors stay as they are.
+func Explain(err error) error {
+	failure, ok := errors.AsType[*pgconn.ConnectError](err)
+	if !ok {
+		return err
+	}
+	var causes []string
+	for attempt := range strings.Lines(failure.Unwrap().Error()) {
+		if cause := attemptNoise.ReplaceAllString(strings.TrimSpace(attempt), ""); !slices.Contains(causes, cause) {
+			causes = append(causes, cause)
+		}
+	}
+	return errors.New(strings.Join(causes, "; "))
 }
 
 // run sends the whole transaction in one round trip. The extended protocol takes only one

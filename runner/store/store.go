@@ -108,7 +108,7 @@ func (s *Store) use(ctx context.Context, what string, create bool, action func()
 		err = action()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot %s the store %s: %s", what, s.name, s.redact(err.Error()))
+		return fmt.Errorf("cannot %s the store %s: %s", what, s.name, s.redact(postgres.Explain(err).Error()))
 	}
 	return nil
 }
