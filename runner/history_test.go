@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -234,5 +235,20 @@ func TestStoresOfEveryFormatStillServeAsHistory(t *testing.T) {
 		if res := run(t, j, onDay(2, filepath.Join(dir, fmt.Sprintf("format-%d.db", format)))); res.Count(result.Pass) != 3 || res.Status != result.Pass {
 			t.Errorf("with format %d: %v %s", format, res.Checks, problems(res))
 		}
+	}
+}
+
+func TestAVariableThatServesAsASecretIsNotStored(t *testing.T) {
+	t.Setenv("ASSAY_VAR_PW", "hunter1")
+	options := onDay(1, filepath.Join(t.TempDir(), "r.db"))
+	options.Vars = map[string]string{"jwt": "hunter2", "spaced": "hunter3", "s3": "hunter4", "dsn": "host=db password=hunter5", "region": "antarctica"}
+	run(t, parse(t, memory, `
+		connections.used = "duckdb://"
+		connections.a = { url = "trino+https://lake.invalid?accessToken=${jwt}", password = "${PW}" }
+		connections.b = { url = "postgres://me:${ spaced }@db.invalid", settings = { secret_key = "${s3}" } }
+		sources.s = { connection = "used", query = "SELECT 1 AS x", checks = "row_count() = 1" }`), options)
+	saved, err := os.ReadFile(options.Store)
+	if leaked := regexp.MustCompile(`hunter\d`).FindAll(saved, 5); err != nil || leaked != nil || !strings.Contains(string(saved), "antarctica") {
+		t.Errorf("the store has %q, or lacks the region (%v)", leaked, err)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/assay-dq/assay/compiler/syntax"
-	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/runner/job"
 )
@@ -87,33 +86,3 @@ func defaultValue(value any) (metrics.Value, error) {
 	}
 	return metrics.TextValue(""), errors.New("a variable must be one text, finite number or date")
 }
-
-// identifyingVariables are those that differ from their defaults, and so give a run a history of its own. Secrets do not.
-func (r *run) identifyingVariables() map[string]string {
-	identifying, passwords := map[string]string{}, ""
-	for _, c := range r.job.Connections {
-		passwords += c.Password + passwordInURL.FindString(c.URL)
-	}
-	passwords += passwordInURL.FindString(r.job.Store)
-	for _, target := range r.job.Notify {
-		passwords += target.URL + target.Password
-	}
-	for name, value := range r.vars.Values {
-		written, declared := r.job.Vars[name]
-		_, given := r.options.Vars[name]
-		standard, _ := defaultValue(written) // variables has reported any error
-		switch address, err := dialects.ParseURL(value.String(), ""); {
-		case declared && standard.Compare(value) == 0:
-		case !declared && !given && name != strings.ToLower(name): // the environment's are also here in lower case
-		case dialects.SecretName.MatchString(name), strings.Contains(passwords, "${"+name+"}"):
-		case err == nil && strings.HasPrefix(address.Scheme, "http"): // a webhook's path is its secret
-		case err == nil:
-			identifying[name] = address.String()
-		case !strings.Contains(value.String(), "://"):
-			identifying[name] = value.String()
-		}
-	}
-	return identifying
-}
-
-var passwordInURL = regexp.MustCompile(`://[^/@]*:[^@]*@`)
