@@ -2,15 +2,12 @@ package runner
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/runner/job"
 	"github.com/assay-dq/assay/runner/store"
@@ -53,16 +50,4 @@ func OpenStore(j *job.Job, options Options) (*store.Store, error) {
 		return nil, fmt.Errorf(`%s keeps no history, as its store is "none"`, j.ID)
 	}
 	return r.store, nil
-}
-
-// Backfill runs a job for each date from one to another, oldest first, and hands over each result as Run returns it.
-// It stops early only if it is cancelled or the job as a whole is wrong.
-func Backfill(ctx context.Context, j *job.Job, options Options, from, to time.Time, each func(*result.Job, error)) {
-	options.WholeDay, options.backfill = true, true
-	for options.ReferenceTime = from; !options.ReferenceTime.After(to); options.ReferenceTime = options.ReferenceTime.AddDate(0, 0, 1) {
-		res, err := Run(ctx, j, options)
-		if each(res, err); err != nil || ctx.Err() != nil {
-			return
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"os"
@@ -250,5 +251,17 @@ func TestAVariableThatServesAsASecretIsNotStored(t *testing.T) {
 	saved, err := os.ReadFile(options.Store)
 	if leaked := regexp.MustCompile(`hunter\d`).FindAll(saved, 5); err != nil || leaked != nil || !strings.Contains(string(saved), "antarctica") {
 		t.Errorf("the store has %q, or lacks the region (%v)", leaked, err)
+	}
+}
+
+func TestAnInterruptedBackfillIsAnError(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var days []string
+	runner.Backfill(ctx, parse(t, memory, squares), onDay(1, filepath.Join(t.TempDir(), "r.db")), dayNumber(1), dayNumber(9), func(res *result.Job, err error) {
+		days = append(days, fmt.Sprint(res.ReferenceTime.Day(), " ", res.Status, " ", err != nil))
+		cancel()
+	})
+	if want := []string{"1 pass false", "2 error true"}; !slices.Equal(days, want) {
+		t.Errorf("got %q, want %q", days, want)
 	}
 }

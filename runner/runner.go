@@ -72,6 +72,11 @@ func Run(ctx context.Context, j *job.Job, options Options) (*result.Job, error) 
 	return r.result, err
 }
 
+// NotRun is the result of a job that could not be started, for the reports that list it among others.
+func NotRun(id string, reference time.Time, reason error) *result.Job {
+	return &result.Job{Format: result.Format, Job: id, ReferenceTime: reference.UTC(), Status: result.Error, Errors: []string{reason.Error()}}
+}
+
 func (r *run) checkOptions() (with checks.Options, err error) {
 	if with.Points = r.options.Points; r.store != nil {
 		with.History = r.store

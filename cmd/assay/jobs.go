@@ -26,8 +26,7 @@ func (a *app) eachJob(cmd *cobra.Command, act action, handle func(context.Contex
 					return errors.New("a job file is needed, not a URL; to ask a table without one, use assay query URL#table")
 				}
 				if j, err := job.Load(path); err != nil {
-					unread := &result.Job{Format: result.Format, Job: path, ReferenceTime: time.Now().UTC(), Status: result.Error, Errors: []string{err.Error()}}
-					a.show(act, unread, err)
+					a.show(act, runner.NotRun(path, time.Now(), err), err)
 				} else if err := handle(ctx, j, options); err != nil {
 					return err
 				}
