@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/fixtures"
@@ -120,4 +121,22 @@ func TestThreeHundredPairsWithThreeBroken(t *testing.T) {
 		t.Errorf("%d passed, %d failed and %d are broken", res.Count(result.Pass), res.Count(result.Fail), res.Count(result.Error))
 	}
 	wantText(t, problems(res), "division by zero", "t7", "t107", "t207")
+}
+
+func TestASuggestionLeavesEachTableOfAPatternItsOwnMetrics(t *testing.T) {
+	e := fixtures.Get(t, fixtures.Postgres)
+	name := e.Create(t, "AS SELECT 1 AS x")
+	j := parse(t, e, `sources = { a.tables = "NAME*", b.tables = "NAME*", one.table = "NAME" }
+		comparisons = [{ baseline = "a", candidate = "b" }, { baseline = "one", candidate = "one" }]`, "NAME", name)
+	j.ID = name
+	if err := runner.Complete(t.Context(), j, runner.Options{}); err != nil {
+		t.Fatal(err)
+	}
+	if pattern, single := j.Comparisons[0].Metrics, j.Comparisons[1].Metrics; pattern != nil || len(single) != 3 {
+		t.Errorf("the pattern has %d metrics, and the table %d", len(pattern), len(single))
+	}
+	wantText(t, j.Comment, "each table gets its own")
+	fixtures.Eventually(t, 5*time.Second, "its connections are closed", func() bool {
+		return e.Count(t, "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'assay "+name+"'") == 0
+	})
 }

@@ -24,6 +24,7 @@ import (
 type pair struct {
 	result.Pair
 	baseline, candidate *checks.Source
+	ofPattern           bool
 }
 
 // side returns the sources that a name stands for, by their table's name; a single one is under "".
@@ -55,7 +56,7 @@ func (r *run) pairs(p checks.Pairing) (all []pair) {
 		return []pair{{Pair: whole}}
 	}
 	add := func(table string, baseline, candidate *source) {
-		found := pair{Pair: whole}
+		found := pair{Pair: whole, ofPattern: table != ""}
 		if table != "" {
 			found.ID = strings.TrimPrefix(p.ID+"."+table, ".")
 		}
@@ -158,14 +159,16 @@ func (r *run) diffSink(id string, several bool) diff.Sink {
 }
 
 // Complete fills in the dimensions and metrics that the job's comparisons leave to the data.
-// Those of patterns stay open, as each table gets its own.
+// Those of patterns are left unset, as each table gets its own, and the job's Comment says so.
 func Complete(ctx context.Context, j *job.Job, options Options) error {
 	r, mistakes := newRun(j, options)
 	defer r.close()
 	return r.execute(ctx, mistakes, func(*checks.Suite) error {
 		return errors.Join(metrics.Map(j.Comparisons, func(definition *compare.Definition) (err error) {
 			switch pairs := r.pairs(definition.Pairing); {
-			case len(pairs) != 1:
+			case len(pairs) == 0: // it is not selected
+			case pairs[0].ofPattern:
+				j.Comment = "Unless a comparison lists its dimensions and metrics, each table gets its own when the job runs."
 			case pairs[0].Status != "":
 				err = errors.New(pairs[0].Message)
 			default:
