@@ -34,7 +34,7 @@ func historyCommand() *cobra.Command {
 	from, to := addDateFlag(cmd, "from", "only runs about this date or later"), addDateFlag(cmd, "to", "only runs about this date or earlier")
 	last := flags.Uint32("last", 30, "the most `runs` of each; with --from, all")
 	prune := flags.String("prune", "", "drop the runs before this date, or older than this `age`, such as 90d")
-	for _, filter := range []string{"source", "metric", "check", "from", "to", "var"} { // it would seem to narrow what is dropped
+	for _, filter := range []string{"source", "metric", "check", "from", "to", "last", "var"} { // it would seem to narrow what is dropped
 		cmd.MarkFlagsMutuallyExclusive("prune", filter)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

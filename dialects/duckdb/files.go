@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -25,6 +26,9 @@ var formats = map[string]string{
 func formatOf(path string) string {
 	return formats[filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))]
 }
+
+// MayBeCSV is false for a path whose ending names another format.
+func MayBeCSV(path string) bool { return cmp.Or(formatOf(path), "CSV") == "CSV" }
 
 // File reads a file, a folder or a glob as one table. Columns are matched by name across files.
 func (c *conn) File(ctx context.Context, path string, options dialects.CSV) (*dialects.Table, error) {
