@@ -5,21 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/metrics/spelling"
 	"github.com/assay-dq/assay/runner"
-	"github.com/assay-dq/assay/runner/report"
 )
 
 // flagError adds the nearest flag to the error for an unknown one.
@@ -231,10 +228,4 @@ func splitLists(values []string) (items []string) {
 		}
 	}
 	return items
-}
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
-
-func terminal() report.Terminal {
-	return report.Terminal{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
 }

@@ -7,10 +7,18 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/term"
+
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/runner/report"
 )
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" }
+
+func terminal() report.Terminal {
+	return report.Terminal{Colour: isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == ""}
+}
 
 const clearLine = "\r\x1b[K"
 
