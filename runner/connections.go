@@ -28,6 +28,9 @@ var engines = []dialects.Engine{postgres.Engine, clickhouse.Engine, trino.Engine
 // files is the connection of the file sources that name none.
 var files = &job.Connection{URL: "duckdb://"}
 
+// MayBeCSV reports whether CSV options can apply to a path.
+func MayBeCSV(path string) bool { return duckdb.MayBeCSV(path) }
+
 // connection finds a source's connection in the job or the environment.
 func (r *run) connection(s *job.Source) (*job.Connection, error) {
 	all := r.job.Connections

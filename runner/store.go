@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/dialects/postgres"
 	"github.com/assay-dq/assay/runner/job"
 	"github.com/assay-dq/assay/runner/store"
 )
@@ -31,7 +32,8 @@ func (r *run) findStore() (*store.Store, error) {
 		if err != nil {
 			return nil, r.job.Place.WrapKey("store", err)
 		}
-		return store.PostgreSQL(address, dir, r.job.ID, string(variables)), nil
+		postgres.ResolvePaths(dialects.Config{URL: address, Dir: dir})
+		return store.PostgreSQL(address, postgres.Explain, r.job.ID, string(variables)), nil
 	case filepath.IsAbs(location):
 		return store.SQLite(location, r.job.ID, string(variables)), nil
 	default:

@@ -16,7 +16,6 @@ import (
 	"github.com/assay-dq/assay/checks/diff"
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/dialects"
-	"github.com/assay-dq/assay/dialects/duckdb"
 	"github.com/assay-dq/assay/runner"
 	"github.com/assay-dq/assay/runner/job"
 )
@@ -52,7 +51,7 @@ func addSide(j *job.Job, name, text, where string, csv dialects.CSV) (*job.Sourc
 	if err != nil {
 		return nil, err
 	}
-	if source.Where = where; name == "" || source.File != "" && duckdb.MayBeCSV(source.File) {
+	if source.Where = where; name == "" || source.File != "" && runner.MayBeCSV(source.File) {
 		source.CSV = csv
 	}
 	return source, nil

@@ -46,14 +46,14 @@ type conn struct {
 	settings  [][]byte
 }
 
-// DSN is a connection's URL for the driver. It resolves the paths among the URL's options in place, so call it once.
-func DSN(config dialects.Config) string {
+// ResolvePaths resolves the files that the URL's options name.
+func ResolvePaths(config dialects.Config) {
 	config.ResolvePaths("sslrootcert", "sslcert", "sslkey", "passfile")
-	return config.URL.DSN("postgres")
 }
 
 func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
-	options, err := pgxpool.ParseConfig(DSN(config))
+	ResolvePaths(config)
+	options, err := pgxpool.ParseConfig(config.URL.DSN("postgres"))
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,6 @@ import (
 	_ "modernc.org/sqlite" // the driver
 
 	"github.com/assay-dq/assay/dialects"
-	"github.com/assay-dq/assay/dialects/postgres"
 )
 
 // Format is the version of the tables: the number of migrations.
@@ -33,7 +32,7 @@ type Store struct {
 	job, variables string
 	name           string // for messages, with no secret
 	backend
-	redact func(string) string
+	describe func(error) string // with no secret
 
 	mu sync.Mutex
 	db *sql.DB
@@ -52,7 +51,7 @@ type backend struct {
 
 // SQLite is a store in a file.
 func SQLite(path, job, variables string) *Store {
-	return &Store{job: job, variables: variables, name: path, redact: strings.Clone, backend: backend{
+	return &Store{job: job, variables: variables, name: path, describe: error.Error, backend: backend{
 		connect: func(create bool) (*sql.DB, error) {
 			if _, err := os.Stat(path); !create && errors.Is(err, fs.ErrNotExist) {
 				return nil, nil
@@ -69,13 +68,12 @@ func SQLite(path, job, variables string) *Store {
 	}}
 }
 
-// PostgreSQL is a store in the first schema of a database's search path. Paths in the URL start from dir.
-func PostgreSQL(address dialects.URL, dir, job, variables string) *Store {
-	place := dialects.Config{URL: address, Dir: dir}
-	dsn := postgres.DSN(place)
-	return &Store{job: job, variables: variables, name: address.String(), redact: place.Redact, backend: backend{
+// PostgreSQL is a store in the first schema of a database's search path. explain rewords the driver's errors.
+func PostgreSQL(address dialects.URL, explain func(error) error, job, variables string) *Store {
+	describe := func(err error) string { return dialects.Config{URL: address}.Redact(explain(err).Error()) }
+	return &Store{job: job, variables: variables, name: address.String(), describe: describe, backend: backend{
 		connect: func(bool) (*sql.DB, error) {
-			config, err := pgx.ParseConfig(dsn)
+			config, err := pgx.ParseConfig(address.DSN("postgres"))
 			if err != nil {
 				return nil, err
 			}
@@ -108,7 +106,7 @@ func (s *Store) use(ctx context.Context, what string, create bool, action func()
 		err = action()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot %s the store %s: %s", what, s.name, s.redact(postgres.Explain(err).Error()))
+		return fmt.Errorf("cannot %s the store %s: %s", what, s.name, s.describe(err))
 	}
 	return nil
 }

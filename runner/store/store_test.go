@@ -23,7 +23,7 @@ import (
 
 func at(location string) *Store {
 	if address, err := dialects.ParseURL(location, ""); err == nil {
-		return PostgreSQL(address, "", "job", "{}")
+		return PostgreSQL(address, func(err error) error { return err }, "job", "{}")
 	}
 	return SQLite(location, "job", "{}")
 }
