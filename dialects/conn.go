@@ -48,7 +48,7 @@ func (c Config) ResolvePaths(options ...string) {
 // statement on the server. An error is a *Rejection when the statement itself is at fault.
 type Conn interface {
 	Dialect() *Dialect
-	// Query runs one SELECT and hands over each row, in the driver's types. See Decode.
+	// Query runs one SELECT and hands over each row, in the driver's types and in a slice that it may use again. See Decode.
 	Query(ctx context.Context, sql string, row func([]any) error) error
 	// Describe runs a SELECT that has no rows, and returns its columns.
 	Describe(ctx context.Context, sql string) (metrics.Schema, error)

@@ -22,6 +22,10 @@ func Decode(cell any, t metrics.Type) (metrics.Value, error) {
 		if t.Kind == metrics.Float {
 			return metrics.FloatValue(cell).As(t), nil
 		}
+	case int64:
+		if t.Kind == metrics.Integer {
+			return metrics.IntValue(cell), nil
+		}
 	}
 	text, present := cellText(cell)
 	if !present {
@@ -66,6 +70,9 @@ func sinceEpoch(text string, kind metrics.Kind) (metrics.Value, bool) {
 // indirect follows the pointers that drivers use for nullable cells.
 func indirect(cell any) any {
 	v := reflect.ValueOf(cell)
+	if v.Kind() != reflect.Pointer {
+		return cell
+	}
 	for v.Kind() == reflect.Pointer {
 		v = v.Elem()
 	}
@@ -84,6 +91,8 @@ func cellText(cell any) (text string, present bool) {
 		return cell, true
 	case []byte:
 		return string(cell), true
+	case bool:
+		return strconv.FormatBool(cell), true
 	case float64:
 		return strconv.FormatFloat(cell, 'f', -1, 64), true
 	}
@@ -103,11 +112,11 @@ func EachRow(rows *sql.Rows, row func([]any) error) error {
 	if err != nil {
 		return err
 	}
+	cells, targets := make([]any, len(columns)), make([]any, len(columns))
+	for i := range cells {
+		targets[i] = &cells[i]
+	}
 	for rows.Next() {
-		cells, targets := make([]any, len(columns)), make([]any, len(columns))
-		for i := range cells {
-			targets[i] = &cells[i]
-		}
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}

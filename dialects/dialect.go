@@ -67,7 +67,9 @@ type Capabilities struct {
 	SlowLargeGroups bool
 	// Hashes lists those that an OpDigest can use, in order. The last is always metrics.SHA256.
 	Hashes []metrics.Hash
-	Costs  Costs
+	// StrongOwnHash says that metrics.OwnHash tells any two numbers of 64 bits apart, so that they need not be texts first.
+	StrongOwnHash bool
+	Costs         Costs
 	// Lacks gives the reason why an operation cannot run on this server.
 	Lacks map[metrics.Op]string
 }

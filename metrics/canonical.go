@@ -46,22 +46,33 @@ const (
 	SHA256
 )
 
-// Digest hashes the cells of a row, each of which Alike has returned, so that equal rows agree on every engine.
+// Digest hashes the cells of a row. Each is Digestible or, for a strong OwnHash, one of a pair with the SameBits.
 func Digest(hash Hash, cells []*Expr) *Expr {
-	return New(Expr{Op: OpDigest, Type: IntegerType(19), N: int(hash), Args: Map(cells, func(x *Expr) *Expr {
-		if x.Type.Kind == Float {
-			return WithNaN(Double(x))
-		}
-		text := must(AsText(x))
-		if x.Type.Scale == 0 {
-			return text
-		}
-		trimmed := textOp(OpTrimRight, textOp(OpTrimRight, text, "0", 0), ".", 0) // 1.50 is 1.5, and 2.0 is 2
-		if x.Type.Scale == AnyScale {
-			return If(New(Expr{Op: OpLike, Type: BooleanType, Args: []*Expr{text}, Text: "%.%"}), trimmed, text)
-		}
-		return trimmed
-	})})
+	return New(Expr{Op: OpDigest, Type: IntegerType(19), N: int(hash), Args: cells})
+}
+
+// Digestible is a cell that Alike has returned, as a double or a text that is the same for equal values on every engine.
+func Digestible(x *Expr) *Expr {
+	if x.Type.Kind == Float {
+		return WithNaN(Double(x))
+	}
+	text := must(AsText(x))
+	if x.Type.Scale == 0 {
+		return text
+	}
+	trimmed := textOp(OpTrimRight, textOp(OpTrimRight, text, "0", 0), ".", 0) // 1.50 is 1.5, and 2.0 is 2
+	if x.Type.Scale == AnyScale {
+		return If(New(Expr{Op: OpLike, Type: BooleanType, Args: []*Expr{text}, Text: "%.%"}), trimmed, text)
+	}
+	return trimmed
+}
+
+// SameBits reports whether two columns of one engine hold each value as the same whole number of at most 64 bits.
+func SameBits(a, b *Expr) bool {
+	const unsignedDigits = 20
+	t := a.Type
+	fits := t.Kind == Boolean || t.Kind.Temporal() || t.Kind == Integer && t.Precision <= unsignedDigits || t.Kind == Decimal && t.Precision <= Int64Digits
+	return fits && a.Op == OpColumn && b.Op == OpColumn && a.Column.Native == b.Column.Native
 }
 
 // Bucket is a digest's remainder by a number.

@@ -66,28 +66,34 @@ func exactValue(kind Kind, d *apd.Decimal) Value {
 	return Value{kind, d}
 }
 
-var (
-	exactShape = regexp.MustCompile(`^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)$`)
-	floatShape = regexp.MustCompile(NumberPattern)
-)
+var floatShape = regexp.MustCompile(NumberPattern)
 
 // NumberPattern is the shape of text that reads as a number.
 const NumberPattern = `^ *[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)? *$`
 
 // NumberValue reads an integer, a decimal or, when it has an exponent, a float.
 func NumberValue(s string) (Value, bool) {
-	if exactShape.MatchString(s) {
+	if whole, fraction, pointed := strings.Cut(s, "."); isExactShape(whole, fraction) {
 		d, _, err := apd.NewFromString(s)
 		if err != nil {
 			return Value{}, false
 		}
-		if strings.Contains(s, ".") {
+		if pointed {
 			return exactValue(Decimal, d), true
 		}
 		return exactValue(Integer, d), true
 	}
 	f, err := strconv.ParseFloat(strings.Trim(s, " "), 64)
 	return FloatValue(f), err == nil && floatShape.MatchString(s)
+}
+
+// isExactShape reports whether the texts around a point are an optional sign and at least one digit.
+func isExactShape(whole, fraction string) bool {
+	if strings.HasPrefix(whole, "+") || strings.HasPrefix(whole, "-") {
+		whole = whole[1:]
+	}
+	notDigit := func(r rune) bool { return r < '0' || r > '9' }
+	return len(whole)+len(fraction) > 0 && !strings.ContainsFunc(whole, notDigit) && !strings.ContainsFunc(fraction, notDigit)
 }
 
 // Kind returns the value's kind, Null if it is missing.
@@ -177,15 +183,26 @@ func (v Value) Identity() string {
 	case nil:
 		return "null"
 	case *apd.Decimal:
+		if data.Exponent == 0 {
+			return `"` + data.Text('f') + `"`
+		}
 		var reduced apd.Decimal
 		reduced.Reduce(data)
-		return strconv.Quote(reduced.Text('f'))
+		return `"` + reduced.Text('f') + `"`
 	case float64:
-		return strconv.Quote(strconv.FormatFloat(data, 'f', -1, 64))
+		return `"` + strconv.FormatFloat(data, 'f', -1, 64) + `"`
 	case time.Time:
-		return strconv.Quote(strings.TrimSuffix(v.String(), " 00:00:00"))
+		return `"` + strings.TrimSuffix(v.String(), " 00:00:00") + `"`
 	}
 	return strconv.Quote(v.String())
+}
+
+// Same reports whether two values have one Identity.
+func (v Value) Same(w Value) bool {
+	if v.kind == w.kind {
+		return v.Compare(w) == 0
+	}
+	return v.Identity() == w.Identity()
 }
 
 // String returns the value as text, with all its digits. A missing value is "null".
@@ -193,6 +210,8 @@ func (v Value) String() string {
 	switch data := v.data.(type) {
 	case nil:
 		return "null"
+	case string:
+		return data
 	case *apd.Decimal:
 		return data.Text('f')
 	case float64:

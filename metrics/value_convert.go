@@ -3,16 +3,17 @@ package metrics
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cockroachdb/apd/v3"
+	"github.com/google/uuid"
 )
 
-var uuidShape = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+// uuidLength is that of the form with hyphens alone.
+const uuidLength = 36
 
 // ParseValue reads text, as an engine or a person writes it, as a value of type t.
 func ParseValue(s string, t Type) (Value, error) {
@@ -38,7 +39,7 @@ func ParseValue(s string, t Type) (Value, error) {
 			return v.As(t), nil
 		}
 	case kind == UUID:
-		if lower := strings.ToLower(s); uuidShape.MatchString(lower) {
+		if lower := strings.ToLower(s); len(s) == uuidLength && uuid.Validate(lower) == nil {
 			return Value{UUID, lower}, nil
 		}
 	default:
@@ -73,7 +74,7 @@ func (v Value) As(t Type) Value {
 		return FloatValue(v.Float())
 	case v.kind.Exact() && t.Kind.Exact():
 		d := v.decimal()
-		if t.Scale != AnyScale {
+		if t.Scale != AnyScale && t.Scale != -int(d.Exponent) {
 			if rescaled := rounded(d, t.Scale, apd.RoundDown); rescaled.Cmp(d) == 0 {
 				d = rescaled
 			}

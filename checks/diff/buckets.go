@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"context"
+	"os"
 	"slices"
 
 	"github.com/assay-dq/assay/compiler/measure"
@@ -24,28 +25,38 @@ const mostListed = 15_000
 
 // hash picks the cheapest that both sides have.
 func (d *differ) hash(usable func(metrics.Hash) bool) metrics.Hash {
-	hashes := d.sides[0].session.Dialect().Hashes
+	hashes := d.dialect().Hashes
 	return hashes[slices.IndexFunc(hashes, func(h metrics.Hash) bool {
 		return usable(h) && (h != metrics.OwnHash || d.oneConnection()) && slices.Contains(d.sides[1].session.Dialect().Hashes, h)
 	})]
 }
 
-func (d *differ) rowDigest(s *side) *metrics.Expr {
-	return metrics.Digest(d.hash(func(h metrics.Hash) bool { return h != metrics.CRC32 }), s.cells)
+// digest tells apart the rows that differ in those of a side's hashed cells.
+func (d *differ) digest(hashed []*metrics.Expr) *metrics.Expr {
+	return metrics.Digest(d.hash(func(h metrics.Hash) bool { return h != metrics.CRC32 }), hashed)
 }
 
-func (d *differ) bucketOf(s *side) *metrics.Expr {
+func (d *differ) bucketOf(s *side, buckets int64) *metrics.Expr {
 	if d.keys == 0 {
-		return metrics.Bucket(d.rowDigest(s), d.buckets)
+		return metrics.Bucket(d.digest(s.hashed), buckets)
 	}
-	return metrics.Bucket(metrics.Digest(d.hash(func(metrics.Hash) bool { return true }), s.cells[:d.keys]), d.buckets)
+	return metrics.Bucket(metrics.Digest(d.hash(func(metrics.Hash) bool { return true }), s.hashed[:d.keys]), buckets)
+}
+
+func listable(buckets []bucket) bool { return len(buckets) > 0 && len(buckets) <= mostListed }
+
+func rowsOf(buckets []bucket) (rows int64) {
+	for _, b := range buckets {
+		rows += b.size()
+	}
+	return rows
 }
 
 // rowsIn asks for a side's rows in some buckets, or with none or too many to list, in all.
 func (d *differ) rowsIn(s *side, buckets []bucket) plan.Rows {
 	var wanted *metrics.Expr
-	if len(buckets) > 0 && len(buckets) <= mostListed {
-		wanted, _ = metrics.In(d.bucketOf(s), metrics.Map(buckets, func(b bucket) *metrics.Expr { return metrics.Int(b.number) })) // all are integers
+	if listable(buckets) {
+		wanted, _ = metrics.In(d.bucketOf(s, d.buckets), metrics.Map(buckets, func(b bucket) *metrics.Expr { return metrics.Int(b.number) })) // all are integers
 	}
 	return plan.Rows{Table: s.rows.Table, Where: metrics.And(s.rows.Where, wanted), Columns: s.cells}
 }
@@ -75,28 +86,33 @@ func (d *differ) differingBuckets(ctx context.Context) ([]bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	differing, err := d.checksums(ctx, nil, min(max(rows/rowsInBucket, fewest), most))
-	var toFetch int64
-	for _, b := range differing {
-		toFetch += b.size()
-	}
+	differing, err := d.checksums(ctx, nil, min(max(rows/rowsInBucket, fewest), most), rows)
+	toFetch := rowsOf(differing)
 	if err != nil || d.oneConnection() || toFetch < plan.SampleRows || float64(toFetch) < fetchedInAScan*float64(d.quick.count) || d.buckets*finer > 2*most {
 		return differing, err
 	}
 	if len(differing) == int(d.buckets) { // nearly all rows may differ, and then no bucket is small enough
 		return differing, nil
 	}
-	return d.checksums(ctx, differing, d.buckets*finer)
+	return d.checksums(ctx, differing, d.buckets*finer, toFetch)
+}
+
+// checksumsCountCopies reports whether the quick side's checksums count its duplicates, which saves reading all its columns again.
+func (d *differ) checksumsCountCopies() bool {
+	engine := d.quick.session.Dialect()
+	return engine.QuickDistinct || d.keys > 0 && (!engine.RowStore || os.Getenv("X") != "")
 }
 
 // checksums cuts some buckets, or with nil all rows, so that the whole would have that many, and returns those that differ.
-func (d *differ) checksums(ctx context.Context, within []bucket, buckets int64) (differing []bucket, err error) {
+func (d *differ) checksums(ctx context.Context, within []bucket, buckets, rows int64) (differing []bucket, err error) {
 	wanted := [2]*metrics.Expr{d.rowsIn(d.sides[0], within).Where, d.rowsIn(d.sides[1], within).Where}
 	all := make([]bucket, buckets)
 	d.buckets = buckets
 	err = d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
-		checksums := plan.Checksums{Table: s.rows.Table, Where: wanted[i], Bucket: d.bucketOf(s), Digest: d.rowDigest(s)}
-		checksums.Distinct = within == nil && s == d.quick && s.session.Dialect().QuickDistinct
+		checksums := plan.Checksums{Table: s.rows.Table, Where: wanted[i], Bucket: d.bucketOf(s, buckets), Digest: d.digest(s.hashed), Rows: rows}
+		if checksums.Distinct = within == nil && s == d.quick && d.checksumsCountCopies(); !s.session.Dialect().QuickDistinct {
+			checksums.Sieve = s.cells[:d.keys]
+		}
 		return s.session.Checksums(ctx, s.rows.Name, checksums, func(c measure.Checksum) {
 			if all[c.Bucket].rows[i], all[c.Bucket].sums[i] = c.Rows, c.Sum.String(); within == nil {
 				s.count += c.Rows

@@ -22,6 +22,8 @@ type column struct {
 	absolute, relative float64
 }
 
+func (c column) tolerant() bool { return c.absolute > 0 || c.relative > 0 }
+
 const onlyIn = " is only in the "
 
 func among(names []string, name string) bool { return len(spelling.Find(name, false, names)) > 0 }
@@ -100,8 +102,14 @@ func (d *differ) pair(name string, isKey bool) error {
 		d.found.Schema = append(d.found.Schema, fmt.Sprintf("column %s is %s in the baseline and %s in the candidate, and is compared by value", name, a, b))
 	}
 	pair[0], pair[1] = metrics.Alike(pair[0], pair[1])
+	pair[0], pair[1] = d.truncated(pair[0]), d.truncated(pair[1])
+	asStored := d.oneConnection() && d.dialect().StrongOwnHash && metrics.SameBits(pair[0], pair[1])
 	for i, s := range d.sides {
-		s.cells = append(s.cells, d.truncated(pair[i]))
+		x := pair[i]
+		if s.cells = append(s.cells, x); !asStored {
+			x = metrics.Digestible(x)
+		}
+		s.hashed = append(s.hashed, x)
 	}
 	c := column{name: name, kind: pair[0].Type.Kind}
 	for given, text := range d.Tolerance {

@@ -15,6 +15,7 @@ import (
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/compiler/bind"
 	"github.com/assay-dq/assay/compiler/measure"
+	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
 )
 
@@ -48,8 +49,8 @@ type side struct {
 	name    string
 	rows    *bind.Source
 	session *measure.Session
-	// cells are the compared columns, the key's first.
-	cells []*metrics.Expr
+	// cells are the compared columns, the key's first, and hashed the same as digests take them.
+	cells, hashed []*metrics.Expr
 	// count is its rows, and surplus their copies beyond each one's first.
 	count, surplus int64
 }
@@ -105,6 +106,9 @@ func (d *differ) onBoth(ctx context.Context, do func(ctx context.Context, i int,
 
 func (d *differ) oneConnection() bool { return d.sides[0].session == d.sides[1].session }
 
+// dialect is the baseline's, and on one connection the candidate's too.
+func (d *differ) dialect() *dialects.Dialect { return d.sides[0].session.Dialect() }
+
 func (s *side) subject() measure.Subject {
 	return measure.Subject{Source: s.rows.Name, Table: s.rows.Table, Where: s.rows.Where}
 }
@@ -124,7 +128,7 @@ func (d *differ) run(ctx context.Context, sink Sink) (err error) {
 	d.quick = d.sides[quick]
 	var differing []bucket
 	group, running := errgroup.WithContext(ctx)
-	if !d.quick.session.Dialect().QuickDistinct { // otherwise its checksums tell
+	if !d.checksumsCountCopies() {
 		group.Go(func() error { return d.quick.countSurplus(running) })
 	}
 	group.Go(func() (err error) {

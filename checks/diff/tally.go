@@ -109,7 +109,7 @@ func (t *tally) write(odd [2][]*row) error {
 func (t *tally) compare(before, after *row) (differ bool) {
 	for i, c := range t.columns {
 		a, b, changes := before.cells[i], after.cells[i], &t.changes[i]
-		if a.Identity() == b.Identity() {
+		if a.Same(b) {
 			continue
 		}
 		size := distance(a, b)
@@ -167,7 +167,7 @@ func (t *tally) report(into *result.Diff, seen, buckets int) {
 		}
 		if !c.Min.Missing() {
 			c.Unit = units[t.columns[i].kind]
-		} else if reason := t.sides[0].session.Dialect().Lacks[metrics.OpEditDistance]; t.aggregated && t.columns[i].kind == metrics.Text && reason != "" {
+		} else if reason := t.dialect().Lacks[metrics.OpEditDistance]; t.aggregated && t.columns[i].kind == metrics.Text && reason != "" {
 			into.Notes = append(into.Notes, "the changes of "+c.Name+" have no sizes, as "+reason)
 		}
 		if into.Columns = append(into.Columns, c.ColumnChanges); len(c.sizes) == mostSizes {

@@ -195,7 +195,7 @@ func (b *batch) isolate(ctx context.Context, failed *plan.Statement, wants []wan
 	case rejected(err) && failed.Guessed:
 		b.run(ctx, wants, plain, purposeIsolate)
 		return
-	case crowded && filtersDiffer, rejected(err) && len(wants) > 1 && b.sourceWorks(ctx):
+	case crowded && filtersDiffer, rejected(err) && len(wants) > 1 && !wants[0].request.indivisible && b.sourceWorks(ctx):
 		var wg sync.WaitGroup
 		for half := range slices.Chunk(wants, (len(wants)+1)/2) {
 			wg.Go(func() { b.run(ctx, half, plain, purposeIsolate) })

@@ -26,6 +26,8 @@ type Request struct {
 	Examples bool
 	// ExpectsZero says that the value is likely to be 0, which may be cheaper to confirm than to compute.
 	ExpectsZero bool
+	// indivisible spares the search for the requests that made a statement fail.
+	indivisible bool
 }
 
 // Measurement answers a Request.

@@ -13,9 +13,11 @@ import (
 
 // Questions collects calls of catalogue metrics that Assay makes itself, so that they are measured together.
 type Questions struct {
-	requests []*Request
-	known    map[questionKey]int
-	answers  []*Answer
+	// Indivisible says that no answer is of use without the others.
+	Indivisible bool
+	requests    []*Request
+	known       map[questionKey]int
+	answers     []*Answer
 }
 
 type questionKey struct {
@@ -85,7 +87,9 @@ func (q *Questions) Ask(s Subject, name string, inputs []*metrics.Expr, paramete
 			q.known = map[questionKey]int{}
 		}
 		q.known[key] = len(q.requests)
-		q.requests = append(q.requests, &Request{Source: s.Source, Name: name, Table: s.Table, Where: s.Where, By: s.by, MaxSegments: plan.MostStacked, Metric: metric})
+		q.requests = append(q.requests, &Request{
+			Source: s.Source, Name: name, Table: s.Table, Where: s.Where, By: s.by, MaxSegments: plan.MostStacked, Metric: metric, indivisible: q.Indivisible,
+		})
 	}
 	q.answers = append(q.answers, &Answer{request: q.known[key], position: s.position})
 	return q.answers[len(q.answers)-1]

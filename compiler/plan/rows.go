@@ -51,23 +51,3 @@ func filtered(input *dialects.Query, condition *metrics.Expr, fields []*metrics.
 	}
 	return q
 }
-
-// Checksums asks for the sum of the rows' digests in each bucket.
-type Checksums struct {
-	Table                 *dialects.Table
-	Where, Bucket, Digest *metrics.Expr
-	// Distinct also asks how many different digests each has.
-	Distinct bool
-}
-
-// Query returns each bucket, its rows, its sum, and if they were asked for, its different digests.
-func (c Checksums) Query() *dialects.Query {
-	q := &dialects.Query{Table: c.Table, Where: c.Where, GroupBy: 1, FewGroups: true}
-	q.Add("bucket", c.Bucket)
-	q.Add("rows", aggregate(metrics.OpCount, metrics.CountType, nil))
-	q.Add("sum", aggregate(metrics.OpSum, metrics.SumType(c.Digest.Type), nil, c.Digest))
-	if c.Distinct {
-		q.Add("different", aggregate(metrics.OpCountDistinct, metrics.CountType, nil, c.Digest))
-	}
-	return q
-}

@@ -72,8 +72,13 @@ const repeatedSet, rowsSet, boundSet = "repeated", "rows", "bound"
 func mayRepeat(q *dialects.Query, keys []*metrics.Expr, evidence *Evidence) *metrics.Expr {
 	hash, hashes := metrics.Fingerprint(keys), &dialects.Query{Table: q.Table, Where: q.Where}
 	hashes.Add("h", hash)
-	q.Sets = map[string]dialects.Set{repeatedSet: {Query: hashes, RepeatedAmong: evidence.size()}}
-	return metrics.New(metrics.Expr{Op: metrics.OpAmong, Type: metrics.BooleanType, Args: []*metrics.Expr{hash}, Text: repeatedSet})
+	return among(q, repeatedSet, dialects.Set{Query: hashes, RepeatedAmong: evidence.size()}, hash)
+}
+
+// among gives a query its one set, and is true where x is in it.
+func among(q *dialects.Query, name string, set dialects.Set, x *metrics.Expr) *metrics.Expr {
+	q.Sets = map[string]dialects.Set{name: set}
+	return metrics.New(metrics.Expr{Op: metrics.OpAmong, Type: metrics.BooleanType, Args: []*metrics.Expr{x}, Text: name})
 }
 
 // siftInput keeps the rows that may have a copy, and those that may be all missing and so no tuple.

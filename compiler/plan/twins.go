@@ -12,16 +12,24 @@ type Twins struct {
 	Sides [2]Rows
 	// Keys is how many of the first columns pair the rows that differ.
 	Keys int
+	// Finer, if set, has each side's checksums by many small buckets. Only the rows of those that differ are matched.
+	Finer []Checksums
 }
 
 // distinctRows groups the union of the sides, which unlike a join needs no care for NULL, and never multiplies rows.
 func (t Twins) distinctRows() (q *dialects.Query, cells []*metrics.Expr, copies [2]*metrics.Expr) {
 	q = &dialects.Query{}
-	var side *metrics.Expr
+	var side, bucket *metrics.Expr
 	for i, rows := range t.Sides {
 		branch := &dialects.Query{Table: rows.Table, Where: rows.Where}
 		cells = addAll(branch, "cell", rows.Columns)
 		side, q.Union = branch.Add("side", metrics.Int(int64(i))), append(q.Union, branch)
+		if t.Finer != nil {
+			bucket = branch.Add("bucket", t.Finer[i].Bucket)
+		}
+	}
+	if bucket != nil {
+		q.Where = among(q, "unequal", dialects.Set{Query: unequalBuckets(t.Finer)}, bucket)
 	}
 	cells, q.GroupBy = addAll(q, "value", cells), len(cells)
 	for i := range copies {

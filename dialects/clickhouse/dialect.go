@@ -21,6 +21,7 @@ var dialect = &dialects.Dialect{
 		FinestDistinctError: sketchError(finestSketch),
 		FinestRankError:     0.0001,
 		QuickDistinct:       true,
+		StrongOwnHash:       true,
 		Hashes:              hashes.List(),
 		Costs:               dialects.Costs{Scan: 1, Aggregate: 1, Key: 8, ExtraKey: 20},
 	},

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
 )
@@ -69,7 +71,7 @@ func (c *conn) Query(ctx context.Context, query string, row func([]any) error) e
 	return classify(dialects.EachRow(rows, func(cells []any) error {
 		for i, cell := range cells {
 			if id, ok := cell.([]byte); ok && columns[i].DatabaseTypeName() == "UUID" {
-				cells[i] = fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+				cells[i] = uuid.UUID(id).String()
 			}
 		}
 		return row(cells)

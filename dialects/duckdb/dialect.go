@@ -21,7 +21,8 @@ var dialect = &dialects.Dialect{
 		ShortFingerprints: true,
 		MaxAggregates:     5000,
 		NaNIsLargest:      true,
-		Hashes:            []metrics.Hash{metrics.XXH64, metrics.CRC32, metrics.SHA256},
+		Hashes:            []metrics.Hash{metrics.OwnHash, metrics.XXH64, metrics.CRC32, metrics.SHA256},
+		StrongOwnHash:     true,
 		Costs:             dialects.Costs{Scan: 1, Aggregate: 1, Key: 5, ExtraKey: 8},
 	},
 	Lexicon:   dialects.Lexicon{EscapeStrings: true, DollarQuotes: true, NestedComments: true},
@@ -79,10 +80,36 @@ func editDistanceCall(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
 }
 
 func digest(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	if metrics.Hash(e.N) == metrics.OwnHash {
+		return ownDigest(l, e)
+	}
 	doubles, texts := l.Digested(e)
 	call := fmt.Sprintf("%s(%d, %d, ", digestFunction, e.N, len(doubles))
-	return sqltree.Join(call, ", ", ")", append(dialects.Each("coalesce({0}, 'NaN'::DOUBLE)", doubles), texts...)...)
+	return sqltree.Join(call, ", ", ")", append(dialects.Each(nullAsNaN, doubles), texts...)...)
 }
+
+// ownDigest leaves texts to Go: under hash, changes to every eighth byte cancel far too often. The first 1 keeps a row
+// of zeros from giving 0, and the outer hash mixes in the last cell, which the inner one only XORs.
+func ownDigest(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	var texts []*metrics.Expr
+	parts := []*sqltree.Expr{sqltree.Text("1")}
+	for _, x := range e.Args {
+		switch x.Type.Kind {
+		case metrics.Text:
+			texts = append(texts, x)
+		case metrics.Float:
+			parts = append(parts, sqltree.Format(nullAsNaN, l.Lower(x)))
+		default:
+			parts = append(parts, l.Lower(x))
+		}
+	}
+	if texts != nil {
+		parts = append(parts, l.Lower(metrics.Digest(metrics.XXH64, texts)))
+	}
+	return sqltree.Join("CAST(hash(hash(", ", ", ")) >> 4 AS BIGINT)", parts...)
+}
+
+const nullAsNaN = "coalesce({0}, 'NaN'::DOUBLE)"
 
 func fitsLayout(l *dialects.Lowerer, e *metrics.Expr, _ dateformat.Layout) *sqltree.Expr {
 	return l.Fill(dateLayoutFunction+"({0}, {text})", e)

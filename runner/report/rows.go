@@ -15,10 +15,13 @@ import (
 
 // inert keeps a spreadsheet from reading a CSV file's text as a formula.
 func inert(text string) string {
-	if _, isNumber := metrics.NumberValue(text); text != "" && !isNumber && strings.ContainsAny(text[:1], "=+-@\t\r") {
-		return "'" + text
+	if text == "" || !strings.ContainsAny(text[:1], "=+-@\t\r") {
+		return text
 	}
-	return text
+	if _, isNumber := metrics.NumberValue(text); isNumber {
+		return text
+	}
+	return "'" + text
 }
 
 func csvCell(v metrics.Value) string {
@@ -60,10 +63,11 @@ func (f *RowFile) Write(row result.Segment) error {
 // line quotes an empty text, to tell it from a missing value. encoding/csv cannot.
 func (f *RowFile) line(cells []metrics.Value) error {
 	_, err := f.file.WriteString(strings.Join(metrics.Map(cells, func(v metrics.Value) string {
-		if text := csvCell(v); v.Kind() != metrics.Text || text != "" && !strings.ContainsAny(text, " ,\"\r\n") {
+		text := csvCell(v)
+		if v.Kind() != metrics.Text || text != "" && !strings.ContainsAny(text, " ,\"\r\n") {
 			return text
 		}
-		return `"` + strings.ReplaceAll(csvCell(v), `"`, `""`) + `"`
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 	}), ",") + "\n")
 	return err
 }
