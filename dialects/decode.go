@@ -3,6 +3,7 @@ package dialects
 import (
 	"database/sql"
 	"fmt"
+	"math/big"
 	"reflect"
 	"strconv"
 	"time"
@@ -15,6 +16,9 @@ import (
 // Decode turns a driver's cell into a value of the type that the query gave it.
 // A number in place of a date or timestamp counts days or seconds since 1970.
 func Decode(cell any, t metrics.Type) (metrics.Value, error) {
+	if whole, is := cell.(*big.Int); is && whole != nil && t.Kind == metrics.Integer {
+		return metrics.BigValue(whole), nil
+	}
 	switch cell := indirect(cell).(type) {
 	case time.Time:
 		return metrics.TimestampValue(cell).As(t), nil

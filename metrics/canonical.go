@@ -75,8 +75,14 @@ func SameBits(a, b *Expr) bool {
 	return fits && a.Op == OpColumn && b.Op == OpColumn && a.Column.Native == b.Column.Native
 }
 
-// Bucket is a digest's remainder by a number.
-func Bucket(digest *Expr, buckets int64) *Expr { return Apply(OpMod, CountType, digest, Int(buckets)) }
+// Bucket is a hash's remainder by a number, from 0.
+func Bucket(hash *Expr, buckets int64) *Expr {
+	remainder := Apply(OpMod, IntegerType(Int64Digits-1), hash, Int(buckets)) // so that its size needs no wider type
+	if hash.Op == OpFingerprint {                                             // which may be negative
+		return Abs(remainder)
+	}
+	return remainder
+}
 
 // Fingerprint is a cheap hash of keys. Keys that group together have the same one.
 func Fingerprint(keys []*Expr) *Expr { return Apply(OpFingerprint, CountType, Map(keys, GroupKey)...) }

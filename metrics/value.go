@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -33,6 +34,11 @@ var exactly = &apd.BaseContext
 
 // IntValue returns an integer.
 func IntValue(n int64) Value { return Value{Integer, apd.New(n, 0)} }
+
+// BigValue returns an integer of any size.
+func BigValue(n *big.Int) Value {
+	return Value{Integer, apd.NewWithBigInt(new(apd.BigInt).SetMathBigInt(n), 0)}
+}
 
 // FloatValue returns a float. NaN is missing, and −0 is 0.
 func FloatValue(f float64) Value {

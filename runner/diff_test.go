@@ -13,6 +13,7 @@ import (
 	"github.com/assay-dq/assay/checks/result"
 	"github.com/assay-dq/assay/fixtures"
 	"github.com/assay-dq/assay/fixtures/reference"
+	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/runner"
 )
 
@@ -233,5 +234,47 @@ func TestDiffPairsWholeSchemas(t *testing.T) {
 		if want := []string{"lost fail 0 baseline", "moved fail 2 ", "same pass 0 "}; !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	})
+}
+
+// A large diff on one connection leaves out the equal rows and the unchanged columns before it matches any.
+func TestLargeDiffsOnOneConnection(t *testing.T) {
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		with := func(x, y, rows string) string {
+			return e.Create(t, fmt.Sprintf("AS SELECT id, %s AS x, %s AS y, 0 AS z FROM (SELECT i %% 60000 AS id FROM %s) AS t WHERE %s", x, y, e.Series(60_010), rows))
+		}
+		a := with("id", "0", "true") // ten rows are there twice
+		for _, c := range []struct{ candidate, purpose, want, sizes string }{
+			{
+				with("id + CASE WHEN id % 100 = 50 THEN 2 ELSE 0 END", "0", "id <> 5"), "differences",
+				"fail rows 60010 60008 distinct 60000 59999 differing 1201 only 1 0 changed 600 shared 0 x:600", "2 2 2",
+			},
+			{
+				with("id + 1 + id % 3", "CASE WHEN id IN (100, 200, 300) THEN id ELSE 0 END", "id <> 5"), "metrics",
+				"fail rows 60010 60008 distinct 60000 59999 differing 119999 only 1 0 changed 59999 shared 0 x:59999 y:3", "1 2 3, 100 200 300",
+			},
+		} {
+			res := run(t, parse(t, e, fmt.Sprintf("sources.a.table = %q\nsources.b.table = %q\n", a, c.candidate)+diffsOf("key = 'id'")), runner.Options{})
+			wantDiff(t, res.Diffs[0], c.want)
+			wantText(t, strings.Join(sent(res, c.purpose), ""), "_balance")
+			sizes := metrics.Map(res.Diffs[0].Columns, func(c result.ColumnChanges) string { return fmt.Sprint(c.Min.Float(), c.Median.Float(), c.Max.Float()) })
+			if got := strings.Join(sizes, ", "); got != c.sizes {
+				t.Errorf("the sizes are %s, want %s", got, c.sizes)
+			}
+		}
+	})
+}
+
+// Engines' own hashes confuse texts that differ in every eighth byte, wide numbers whose halves are alike, and signs.
+func TestDiffSeesWhatAWeakHashWouldMiss(t *testing.T) {
+	columns := fixtures.Columns("id integer", "s text", "wide decimal(30,0)", "n integer", "d decimal(10,2)")
+	baseline, candidate := table(columns), table(columns)
+	for i := range 4 {
+		baseline.Rows = append(baseline.Rows, []any{i, "aaaaaaaaaaaaaaaa", 0, 0, 5})
+	}
+	candidate.Rows = [][]any{{0, "aaaaaaaxaaaaaaaj", 0, 0, 5}, {1, "aaaaaaaaaaaaaaaa", -1, 0, 5}, {2, "aaaaaaaaaaaaaaaa", 0, 1<<32 + 1, 5}, {3, "aaaaaaaaaaaaaaaa", 0, 0, -5}}
+	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
+		sources := fmt.Sprintf("sources.a.table = %q\nsources.b.table = %q\n", e.Load(t, baseline), e.Load(t, candidate))
+		wantDiff(t, run(t, parse(t, e, sources+diffsOf("key = 'id'")), runner.Options{}).Diffs[0], "fail rows 4 4 distinct 4 4 differing 8 only 0 0 changed 4 shared 0 s:1 wide:1 n:1 d:1")
 	})
 }

@@ -3,7 +3,6 @@ package diff
 import (
 	"cmp"
 	"context"
-	"os"
 	"slices"
 
 	"github.com/assay-dq/assay/compiler/measure"
@@ -15,7 +14,7 @@ import (
 type bucket struct {
 	number int64
 	rows   [2]int64
-	sums   [2]string
+	sums   [2]metrics.Value
 }
 
 func (b bucket) size() int64 { return max(b.rows[0], b.rows[1]) }
@@ -40,7 +39,11 @@ func (d *differ) bucketOf(s *side, buckets int64) *metrics.Expr {
 	if d.keys == 0 {
 		return metrics.Bucket(d.digest(s.hashed), buckets)
 	}
-	return metrics.Bucket(metrics.Digest(d.hash(func(metrics.Hash) bool { return true }), s.hashed[:d.keys]), buckets)
+	hash := d.hash(func(metrics.Hash) bool { return true })
+	if hash == metrics.OwnHash { // spreading rows takes no strong hash
+		return metrics.Bucket(metrics.Fingerprint(s.hashed[:d.keys]), buckets)
+	}
+	return metrics.Bucket(metrics.Digest(hash, s.hashed[:d.keys]), buckets)
 }
 
 func listable(buckets []bucket) bool { return len(buckets) > 0 && len(buckets) <= mostListed }
@@ -98,9 +101,10 @@ func (d *differ) differingBuckets(ctx context.Context) ([]bucket, error) {
 }
 
 // checksumsCountCopies reports whether the quick side's checksums count its duplicates, which saves reading all its columns again.
+// A row store saves little by that, and loses its parallel workers.
 func (d *differ) checksumsCountCopies() bool {
 	engine := d.quick.session.Dialect()
-	return engine.QuickDistinct || d.keys > 0 && (!engine.RowStore || os.Getenv("X") != "")
+	return engine.QuickDistinct || d.keys > 0 && !engine.RowStore
 }
 
 // checksums cuts some buckets, or with nil all rows, so that the whole would have that many, and returns those that differ.
@@ -114,7 +118,7 @@ func (d *differ) checksums(ctx context.Context, within []bucket, buckets, rows i
 			checksums.Sieve = s.cells[:d.keys]
 		}
 		return s.session.Checksums(ctx, s.rows.Name, checksums, func(c measure.Checksum) {
-			if all[c.Bucket].rows[i], all[c.Bucket].sums[i] = c.Rows, c.Sum.String(); within == nil {
+			if all[c.Bucket].rows[i], all[c.Bucket].sums[i] = c.Rows, c.Sum; within == nil {
 				s.count += c.Rows
 			}
 			if checksums.Distinct {
@@ -123,7 +127,7 @@ func (d *differ) checksums(ctx context.Context, within []bucket, buckets, rows i
 		})
 	})
 	for number, b := range all {
-		if b.number = int64(number); b.rows[0] != b.rows[1] || b.sums[0] != b.sums[1] {
+		if b.number = int64(number); b.rows[0] != b.rows[1] || !b.sums[0].Same(b.sums[1]) {
 			differing = append(differing, b)
 		}
 	}

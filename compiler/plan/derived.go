@@ -50,6 +50,6 @@ func Head(table *dialects.Table, where *metrics.Expr, columns []*metrics.Expr) (
 // Sample is true on about that share of the rows: on the same ones in every statement, and on all or none of those that agree in the keys.
 func Sample(keys []*metrics.Expr, share float64) *metrics.Expr {
 	const prime = 16_777_213 // far below the range of any fingerprint, so that all remainders are as likely
-	lot := metrics.Abs(metrics.Bucket(metrics.Fingerprint(keys), prime))
+	lot := metrics.Bucket(metrics.Fingerprint(keys), prime)
 	return metrics.Test(metrics.OpLt, lot, metrics.Int(int64(share*prime)+1))
 }
