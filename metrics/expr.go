@@ -2,8 +2,9 @@ package metrics
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/binary"
 	"slices"
+	"strconv"
 )
 
 // Op is one engine-neutral operation. Unless its comment says otherwise, a NULL operand
@@ -134,22 +135,29 @@ type Expr struct {
 
 // New finishes e into an expression.
 func New(e Expr) *Expr {
-	digest := sha256.New()
-	fmt.Fprintf(digest, "%d %v %q %d %d %t", e.Op, typeFacts(e.Type), e.Text, e.N, len(e.Args), e.Bytes)
+	t, operands := e.Type, e.Operands()
+	facts := appendText(make([]byte, 0, 128), e.Text)
+	for _, n := range []int{int(e.Op), e.N, len(e.Args), len(operands), int(t.Kind), t.Precision, t.Scale} {
+		facts = binary.AppendVarint(facts, int64(n))
+	}
+	for _, flag := range []bool{e.Bytes, t.Single, t.NaN, t.Infinite, t.Plain} {
+		facts = strconv.AppendBool(facts, flag)
+	}
 	e.aggregates = e.Op >= OpCount
-	for _, operand := range e.Operands() {
-		digest.Write(operand.key[:])
-		e.aggregates = e.aggregates || operand.aggregates
+	for _, operand := range operands {
+		facts, e.aggregates = append(facts, operand.key[:]...), e.aggregates || operand.aggregates
 	}
 	for _, v := range e.Values {
-		fmt.Fprintf(digest, "%d%q", v.kind, v)
+		facts = appendText(append(facts, byte(v.kind)), v.String())
 	}
-	copy(e.key[:], digest.Sum(nil))
+	digest := sha256.Sum256(facts)
+	copy(e.key[:], digest[:])
 	return &e
 }
 
-// typeFacts prints every field of a Type, where Type prints only its kind.
-type typeFacts Type
+func appendText(to []byte, text string) []byte {
+	return append(binary.AppendUvarint(to, uint64(len(text))), text...)
+}
 
 // Apply returns op over args, with a result of type t.
 func Apply(op Op, t Type, args ...*Expr) *Expr { return New(Expr{Op: op, Type: t, Args: args}) }

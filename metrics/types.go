@@ -56,6 +56,7 @@ const (
 )
 
 // Type is a Kind with the facts about its values that let the compiler skip work.
+// New puts each of its fields into the key of an expression.
 type Type struct {
 	Kind      Kind
 	Precision int  // most digits of an exact number

@@ -167,6 +167,8 @@ func TestWideTablesAndLongLists(t *testing.T) {
 		for i := range 50_000 {
 			domain = append(domain, fmt.Sprintf("'%d'", 2*i))
 		}
+		odd := `'it''s \ "é" <', ` + strings.Join(domain[:200], ", ")
+		want[`count_if(concat('it''s \ "é" ', '<') in (`+odd+`) and c1 not in (`+strings.ReplaceAll(strings.Join(domain[:200], ", "), "'", "")+"))"] = "2"
 		want["string_in_domain(c0, domain = ("+strings.Join(domain, ", ")+"))"] = "2"
 		measure(t, e, e.Create(t, "AS SELECT "+strings.Join(items, ", ")+" FROM "+e.Series(3)), want)
 	})

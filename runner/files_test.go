@@ -144,3 +144,15 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 	ambiguous := onFiles(t, map[string]string{"t.csv": "id,day\n1,01/02/2027\n"}, "t.csv", dialects.CSV{}, "row_count()")
 	wantText(t, fmt.Sprint(ambiguous.Notes), "could have the day or the month first")
 }
+
+func TestTimesInJSONAreReadAsInCSV(t *testing.T) {
+	files := map[string]string{"t.jsonl": `{"a": "2027-01-31T10:00:00Z", "b": "2027-01-31 10:00:00.5", "c": "31.01.2027", "d": "2027-01-31", "a_1": 1}
+{"a": "2027-01-31T11:00:00+02:00", "b": "2027-01-31 09:00:00", "c": null, "d": "soon"}`}
+	want := values{"min(a)": `"2027-01-31T09:00:00Z"`, "max(b)": `"2027-01-31T10:00:00.5Z"`, "max(c)": `"2027-01-31"`, "count_if(d = 'soon')": "1", "sum(a_1)": "1"}
+	wantValues(t, onFiles(t, files, "t.jsonl", dialects.CSV{}, keys(want)...), want)
+}
+
+func TestJSONKeysThatDifferOnlyInCaseAreRefused(t *testing.T) {
+	files := map[string]string{"a.jsonl": `{"userId": 1}`, "b.jsonl": `{"userid": 2}`}
+	wantText(t, problems(onFiles(t, files, "*.jsonl", dialects.CSV{}, "row_count()")), `"userId" and "userid" differ only in case`)
+}

@@ -222,7 +222,10 @@ func TestProfileOfALargeTableExactlyAndFromASample(t *testing.T) {
 		}
 		wantJSON(t, "sampled", profiled(t, j, profile.Options{Sample: 2000}).Profiles[0],
 			`{"rows": {"between": [1700, 2300]}, "sampled_from": 300000, "columns": [{"median": {"between": [130000, 170000]}}, {"distinct": 2}, {}]}`)
-		wantText(t, asJSON(profiled(t, j, profile.Options{Sample: 2000, Columns: []string{"w*"}}).Profiles[0].Notes), "repeat too often")
+		wantJSON(t, "a sample of one column", profiled(t, j, profile.Options{Sample: 2000, Columns: []string{"w*"}}).Profiles[0].Columns,
+			`[{"top_values": [{"count": {"between": [1250, 1750]}}, {"count": {"between": [380, 620]}}]}]`)
+		repetitive := tablesJob(e, e.Create(t, "AS SELECT i % 1000 AS x FROM "+e.Series(20_000)))
+		wantText(t, asJSON(profiled(t, repetitive, profile.Options{Sample: 10_000}).Profiles[0].Notes), "repeat too often")
 	})
 }
 

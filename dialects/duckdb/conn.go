@@ -104,6 +104,9 @@ func tidy(message string) string {
 		return "the file mixes Windows and Unix line ends, or has a stray quote; save it again with one kind of line end"
 	}
 	message, _, _ = strings.Cut(message, "\nPossible fixes:")
+	if cause, _, cut := strings.Cut(message, "\nPossible solutions:"); cut && strings.HasPrefix(message, "Out of Memory") {
+		message = strings.TrimSpace(cause) + "; DuckDB ran out of memory, so raise the connection's memory_limit or lower its threads"
+	}
 	return strings.Join(strings.Fields(quotedSQL.ReplaceAllString(errorKind.ReplaceAllString(message, ""), "")), " ")
 }
 

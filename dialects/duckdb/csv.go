@@ -13,25 +13,11 @@ import (
 	"github.com/assay-dq/assay/metrics"
 )
 
-// csvTable is a set of CSV files on its way to becoming a table. All cells are read as text, and
-// a column gets a type only once every cell is known to fit it, so no cell is rounded or lost.
+// csvTable is a set of CSV files on its way to becoming a table.
 type csvTable struct {
+	textTable
 	options dialects.CSV
-	columns []*csvColumn
-	from    string // the files, as text columns
-	notes   []string
 	refused bool // DuckDB has refused one of the files, so each is tried alone
-}
-
-type csvColumn struct {
-	name       string
-	field      string // its name among the text columns
-	unnamed    bool
-	sample     []string
-	candidates []candidate
-	declared   bool // the user gave its type
-	empty      bool
-	blanks     bool // some cells hold only spaces
 }
 
 func (c *conn) csv(ctx context.Context, files []string, options dialects.CSV) (*dialects.Table, error) {
@@ -51,6 +37,7 @@ func (c *conn) csv(ctx context.Context, files []string, options dialects.CSV) (*
 }
 
 func (t *csvTable) read(ctx context.Context, c *conn, files []string) error {
+	t.decimal = t.options.Decimal
 	if err := t.readLayouts(ctx, c, files); err != nil {
 		return err
 	}
@@ -169,7 +156,7 @@ func (t *csvTable) reader(l layout, gzipped bool) reader {
 }
 
 // column finds or adds the column of that name, which a file has at that position.
-func (t *csvTable) column(name string, position int, taken map[string]bool) *csvColumn {
+func (t *csvTable) column(name string, position int, taken map[string]bool) *textColumn {
 	base := cmp.Or(name, "column"+strconv.Itoa(position))
 	unique := base
 	for n := 1; taken[unique]; n++ {
@@ -184,7 +171,7 @@ func (t *csvTable) column(name string, position int, taken map[string]bool) *csv
 			}
 		}
 	}
-	t.columns = append(t.columns, &csvColumn{name: unique, field: "c" + strconv.Itoa(len(t.columns)), unnamed: name == ""})
+	t.columns = append(t.columns, &textColumn{name: unique, field: "c" + strconv.Itoa(len(t.columns)), unnamed: name == ""})
 	return t.columns[len(t.columns)-1]
 }
 
@@ -211,10 +198,10 @@ func (t *csvTable) table(ctx context.Context, c *conn) (*dialects.Table, error) 
 	if last := t.columns[len(t.columns)-1]; last.unnamed && last.empty && len(t.columns) > 1 { // each row ends in a delimiter
 		t.columns = t.columns[:len(t.columns)-1]
 	}
-	items := metrics.Map(t.columns, func(column *csvColumn) string { return t.value(column) + " AS " + dialect.QuoteName(column.name) })
+	items := metrics.Map(t.columns, func(column *textColumn) string { return t.value(column) + " AS " + dialect.QuoteName(column.name) })
 	from := "SELECT " + strings.Join(items, ", ") + " FROM " + t.from + " AS cells"
 	if t.options.EmptyRows == "skip" {
-		from += " WHERE coalesce(" + strings.Join(metrics.Map(t.columns, func(c *csvColumn) string { return "cells." + c.field }), ", ") + ", NULL) IS NOT NULL"
+		from += " WHERE coalesce(" + strings.Join(metrics.Map(t.columns, func(c *textColumn) string { return "cells." + c.field }), ", ") + ", NULL) IS NOT NULL"
 	}
 	table, err := dialects.Select(ctx, c, "("+from+") AS "+dialect.QuoteName(fileAlias), fileAlias)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assay-dq/assay/dialects"
 	"github.com/assay-dq/assay/metrics"
 	"github.com/assay-dq/assay/metrics/spelling"
 )
@@ -20,7 +19,7 @@ var (
 )
 
 func (t *csvTable) names() []string {
-	return metrics.Map(t.columns, func(c *csvColumn) string { return c.name })
+	return metrics.Map(t.columns, func(c *textColumn) string { return c.name })
 }
 
 func (t *csvTable) nominateTypes() error {
@@ -46,21 +45,9 @@ func (t *csvTable) nominateTypes() error {
 	return nil
 }
 
-// misfitMark comes before a trimmed cell, to tell one of only spaces from none.
-const misfitMark = ">"
-
-// misfit is the SQL for one cell of the column that does not fit the candidate: a blank one only if there is no other.
-func (t *csvTable) misfit(column *csvColumn, c candidate) string {
-	fits := c.convert(column.field, t.options.Decimal) + " IS NOT NULL"
-	if c.pattern != nil {
-		fits = "regexp_matches(" + column.field + ", " + dialect.QuoteText(c.pattern().String()) + ")"
-	}
-	return fmt.Sprintf("max(CASE WHEN NOT (%s) THEN '%s' || trim(%s) END)", fits, misfitMark, column.field)
-}
-
-// verify reads the files once to test each column's likeliest type, and once more if one fails.
+// verify decides the types, and in the same read notes the rows that may be no data.
 func (t *csvTable) verify(ctx context.Context, c *conn) error {
-	fields := metrics.Map(t.columns, func(c *csvColumn) string { return c.field })
+	fields := metrics.Map(t.columns, func(c *textColumn) string { return c.field })
 	items := []string{
 		"count_if(coalesce(" + strings.Join(fields, ", ") + ", NULL) IS NULL)",
 		"count_if(regexp_matches(" + fields[0] + ", '^(?i:(grand )?totals?):?$'))",
@@ -68,7 +55,7 @@ func (t *csvTable) verify(ctx context.Context, c *conn) error {
 	for _, field := range fields {
 		items = append(items, "count("+field+")")
 	}
-	counts, undecided, err := t.test(ctx, c, t.columns, items, true)
+	counts, err := t.decideTypes(ctx, c, items)
 	if err != nil {
 		return err
 	}
@@ -81,67 +68,5 @@ func (t *csvTable) verify(ctx context.Context, c *conn) error {
 	if counts[1] == "1" {
 		t.notes = append(t.notes, `a row that starts with "Total" counts as data; if it is a totals row, leave it out with where`)
 	}
-	if len(undecided) > 0 {
-		_, _, err = t.test(ctx, c, undecided, nil, false)
-	}
-	return err
-}
-
-// test drops the candidates that some cell does not fit. It returns the values of the
-// other items, and the columns whose first candidate is now an untested one.
-func (t *csvTable) test(ctx context.Context, c *conn, columns []*csvColumn, items []string, firstOnly bool) (values []string, undecided []*csvColumn, err error) {
-	tested := func(column *csvColumn) int {
-		if firstOnly && len(column.candidates) > 0 && column.candidates[0].strptime == "" {
-			return 1
-		}
-		return len(column.candidates)
-	}
-	others := len(items)
-	for _, column := range columns {
-		for _, candidate := range column.candidates[:tested(column)] {
-			items = append(items, t.misfit(column, candidate))
-		}
-	}
-	rows, err := dialects.Texts(ctx, c, "SELECT "+strings.Join(items, ",\n  ")+"\nFROM "+t.from)
-	if err != nil {
-		return nil, nil, err
-	}
-	misfits := rows[0][others:]
-	for _, column := range columns {
-		n := tested(column)
-		for i, marked := range misfits[:n] {
-			column.blanks = column.blanks || marked == misfitMark
-			misfits[i] = strings.TrimPrefix(marked, misfitMark)
-		}
-		if column.declared && misfits[0] != "" {
-			return nil, nil, fmt.Errorf("csv.types: %q in column %s is not %s; list such cells in csv.nulls, or read the column as text",
-				misfits[0], column.name, strings.ToLower(column.candidates[0].native))
-		}
-		var kept []candidate
-		for i, candidate := range column.candidates[:n] {
-			if misfits[i] == "" {
-				kept = append(kept, candidate)
-			}
-		}
-		if len(kept) == 0 && n < len(column.candidates) {
-			kept, undecided = column.candidates[n:], append(undecided, column)
-		}
-		column.candidates, misfits = kept, misfits[n:]
-	}
-	return rows[0][:others], undecided, nil
-}
-
-// value is the SQL of a column in its type.
-func (t *csvTable) value(column *csvColumn) string {
-	switch c := column.candidates; {
-	case len(c) == 0, column.empty, c[0].native == "VARCHAR":
-		return column.field
-	case len(c) > 1 && c[0].strptime != "":
-		t.notes = append(t.notes, fmt.Sprintf("the dates in %s could have the day or the month first, so they are read as text; give metrics their format", column.name))
-		return column.field
-	case column.blanks: // DuckDB moves the cast of a bare column into its reader, where a blank cell is an error
-		return c[0].convert("nullif(trim("+column.field+"), '')", t.options.Decimal)
-	default:
-		return c[0].convert(column.field, t.options.Decimal)
-	}
+	return nil
 }

@@ -108,50 +108,15 @@ func textList(texts []string) string {
 
 const fileAlias = "file"
 
-func (c *conn) json(ctx context.Context, files []string) (*dialects.Table, error) {
-	// Types come from every record, and only ISO dates are taken for dates.
-	detected, err := dialects.Select(ctx, c, "read_json("+fileList(files)+
-		", sample_size = -1, maximum_sample_files = -1, union_by_name = true, map_inference_threshold = -1, field_appearance_threshold = 0,"+
-		" dateformat = 'iso', timestampformat = 'iso')", fileAlias)
-	if err != nil {
-		return nil, err
-	}
-	detected.From = readJSON(files, detected.Schema)
-	if err := c.untangle(ctx, detected); err != nil {
-		return nil, err
-	}
-	detected.From = readJSON(files, detected.Schema)
-	return detected, nil
-}
-
-func readJSON(files []string, schema metrics.Schema) string {
-	columns := metrics.Map(schema, func(c metrics.Column) string { return dialect.QuoteText(c.Name) + ": " + dialect.QuoteText(c.Native) })
-	return "read_json(" + fileList(files) + ", columns = {" + strings.Join(columns, ", ") + "})"
-}
-
-// untangle makes text of each column that mixes plain values, such as numbers and "n/a", as it would be in a CSV file.
-func (c *conn) untangle(ctx context.Context, table *dialects.Table) error {
-	var mixed []*metrics.Column
-	for i := range table.Schema {
-		if table.Schema[i].Type.Kind == metrics.JSON {
-			mixed = append(mixed, &table.Schema[i])
-		}
-	}
-	if mixed == nil {
-		return nil
-	}
-	nested, err := dialects.Texts(ctx, c, "SELECT "+strings.Join(metrics.Map(mixed, func(m *metrics.Column) string {
-		return "count_if(json_type(" + dialect.QuoteName(m.Name) + ") IN ('OBJECT', 'ARRAY')) > 0"
-	}), ", ")+" FROM "+table.From)
-	for i, m := range mixed {
-		if err == nil && nested[0][i] != "true" {
-			*m = column(m.Name, "VARCHAR")
-		}
-	}
-	return err
-}
-
 var renamed = regexp.MustCompile(`^(.+)_\d+$`)
+
+// mayBeRenamed returns what a column's name may have been, or "". DuckDB ignores case, and so calls the second of userId and userid userid_1.
+func mayBeRenamed(name string, names []string) string {
+	if original := renamed.FindStringSubmatch(name); original != nil && len(spelling.Find(original[1], false, names)) > 0 {
+		return original[1]
+	}
+	return ""
+}
 
 func (c *conn) parquet(ctx context.Context, files []string) (*dialects.Table, error) {
 	from := "read_parquet(" + fileList(files)
@@ -163,18 +128,17 @@ func (c *conn) parquet(ctx context.Context, files []string) (*dialects.Table, er
 		return nil, err
 	}
 	table.Storage = dialects.StorageBy(c, "SELECT sum(num_rows) FROM parquet_file_metadata("+fileList(files)+")")
-	// DuckDB ignores case, and so calls the second of userId and userid userid_1.
 	for i, column := range table.Schema {
-		original := renamed.FindStringSubmatch(column.Name)
-		if original == nil || len(spelling.Find(original[1], false, table.Schema.Names())) == 0 {
+		original := mayBeRenamed(column.Name, table.Schema.Names())
+		if original == "" {
 			continue
 		}
 		stored, err := dialects.Names(ctx, c, "SELECT name FROM parquet_schema("+fileList(files[:1])+")")
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(stored, column.Name) && !slices.Contains(table.Schema.Names(), original[1]) {
-			table.Schema[i].Name, table.Schema[i].Field = original[1], column.Name
+		if !slices.Contains(stored, column.Name) && !slices.Contains(table.Schema.Names(), original) {
+			table.Schema[i].Name, table.Schema[i].Field = original, column.Name
 		}
 	}
 	return table, nil

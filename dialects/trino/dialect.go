@@ -2,7 +2,9 @@
 package trino
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assay-dq/assay/dialects"
@@ -33,6 +35,7 @@ var dialect = &dialects.Dialect{
 		metrics.OpNotNaN:    dialects.Template("NOT is_nan({0})"),
 		metrics.OpIsFinite:  dialects.Template("is_finite({0})"),
 		metrics.OpUnmatched: unmatched,
+		metrics.OpIn:        membership,
 		metrics.OpMul:       multiply,
 		metrics.OpTrunc:     dialects.Template("truncate({0})"),
 		metrics.OpBlock:     dialects.Template("bitwise_right_shift_arithmetic({0}, 6)"),
@@ -78,6 +81,18 @@ func aggregate(function string, args []*sqltree.Expr, filter *sqltree.Expr) *sql
 		return sqltree.Format("count_if({0})", filter)
 	}
 	return dialects.StandardAggregate(function, args, filter)
+}
+
+// membership passes a long list as one JSON text, as the planner spends up to milliseconds on each literal.
+func membership(l *dialects.Lowerer, e *metrics.Expr) *sqltree.Expr {
+	const long = 100
+	kind := e.Args[0].Type.Kind
+	element := map[metrics.Kind]string{metrics.Integer: "bigint", metrics.Text: "varchar"}[kind]
+	if len(e.Values) < long || element == "" || slices.ContainsFunc(e.Values, func(v metrics.Value) bool { return v.Kind() != kind || v.Type().Precision > metrics.Int64Digits }) {
+		return dialects.Generic(l, e)
+	}
+	list, _ := json.Marshal(e.Values) // integers and texts always encode
+	return sqltree.Format("{0} IN (SELECT v FROM UNNEST(CAST(json_parse({1}) AS array("+element+"))) AS listed (v))", l.Lower(e.Args[0]), sqltree.Text(l.QuoteText(string(list))))
 }
 
 // multiply leaves decimals at their own precision: Trino works out the product's,

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -62,5 +63,13 @@ func Hint(name string, known []string) string {
 
 // Fits reports whether a name fits a pattern, in any case. * stands for any text, and ? for one character.
 func Fits(name, pattern string) bool {
-	return regexp.MustCompile("(?is)^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))) + "$").MatchString(name)
+	compiled, known := patterns.Load(pattern)
+	if !known {
+		compiled = regexp.MustCompile("(?is)^" + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "?"))) + "$")
+		patterns.Store(pattern, compiled)
+	}
+	return compiled.(*regexp.Regexp).MatchString(name)
 }
+
+// patterns holds those that were compiled, as each is tried on many names.
+var patterns sync.Map

@@ -88,7 +88,7 @@ func (p *profiler) run(ctx context.Context, source *checks.Source) error {
 	if err := p.choose(rows); err != nil {
 		return err
 	}
-	if err := p.chooseRows(ctx); err != nil {
+	if err := p.chooseRows(ctx, rows.Table.Schema); err != nil {
 		return err
 	}
 	for _, c := range p.columns {

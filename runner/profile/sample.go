@@ -16,7 +16,7 @@ import (
 const approximateRows = 100_000
 
 // chooseRows counts the rows, draws any sample, and places the columns on them.
-func (p *profiler) chooseRows(ctx context.Context) error {
+func (p *profiler) chooseRows(ctx context.Context, schema metrics.Schema) error {
 	count, err := p.session.Ask(ctx, p.all, "row_count")
 	if err != nil {
 		return err
@@ -24,7 +24,7 @@ func (p *profiler) chooseRows(ctx context.Context) error {
 	p.Rows, p.some, p.scale = count.Int(), p.all, 1
 	sampled := p.Rows
 	if p.Sample > 0 || p.Approximate {
-		if p.some, sampled, err = p.draw(ctx, cmp.Or(p.Sample, approximateRows)); err != nil {
+		if p.some, sampled, err = p.draw(ctx, schema, cmp.Or(p.Sample, approximateRows)); err != nil {
 			return err
 		}
 	}
@@ -44,23 +44,25 @@ func (p *profiler) chooseRows(ctx context.Context) error {
 	return nil
 }
 
-// draw picks rows by a hash of a few varied columns, so that every statement sees the same ones. A sample of
-// the wrong size shows that many rows agree in those columns, and then it hashes them all, or draws none.
-func (p *profiler) draw(ctx context.Context, wanted int64) (sample measure.Subject, rows int64, err error) {
-	const fewKeys = 3
+// draw picks rows by a hash of a few varied columns, profiled or not, so that every statement sees the same ones. Rows that
+// agree in them are all in or all out. Where that shows, in copies or in the sample's size, it hashes all columns, or draws none.
+func (p *profiler) draw(ctx context.Context, schema metrics.Schema, wanted int64) (sample measure.Subject, rows int64, err error) {
+	const fewKeys, mostCopies = 3, 0.2
 	if wanted >= p.Rows {
 		return p.all, p.Rows, nil
 	}
-	keys, err := p.byVariety(ctx)
+	keys, err := p.byVariety(ctx, schema)
 	for _, n := range slices.Compact([]int{min(fewKeys, len(keys)), len(keys)}) {
 		if err != nil || n == 0 {
 			break
 		}
 		sample = p.all
 		sample.Where = metrics.And(sample.Where, plan.Sample(keys[:n], float64(wanted)/float64(p.Rows)))
-		var count metrics.Value
-		count, err = p.session.Ask(ctx, sample, "row_count")
-		if miss := math.Abs(count.Float() - float64(wanted)); count.Int() > 0 && miss <= 0.03*float64(wanted)+5*math.Sqrt(float64(wanted)) {
+		var q measure.Questions
+		count, copies := q.Ask(sample, "row_count", nil), q.Ask(sample, "duplicate_values", metrics.WholeRow(keys[:n]))
+		err = p.session.Put(ctx, &q)
+		miss := math.Abs(count.Float() - float64(wanted))
+		if err == nil && count.Int() > 0 && copies.Float() <= mostCopies*count.Float() && miss <= 0.03*float64(wanted)+5*math.Sqrt(float64(wanted)) {
 			return sample, count.Int(), nil
 		}
 	}
@@ -69,8 +71,9 @@ func (p *profiler) draw(ctx context.Context, wanted int64) (sample measure.Subje
 }
 
 // byVariety lists the columns that can be hashed, by how many values the first rows have in them.
-func (p *profiler) byVariety(ctx context.Context) ([]*metrics.Expr, error) {
-	keys := slices.DeleteFunc(p.cells(), func(x *metrics.Expr) bool { return x.Type.Kind.Opaque() || x.Type.Kind == metrics.Null })
+func (p *profiler) byVariety(ctx context.Context, schema metrics.Schema) ([]*metrics.Expr, error) {
+	cells := metrics.Map(schema, func(c metrics.Column) *metrics.Expr { return metrics.ColumnRef(&c) })
+	keys := slices.DeleteFunc(cells, func(x *metrics.Expr) bool { return x.Type.Kind.Opaque() || x.Type.Kind == metrics.Null })
 	if len(keys) == 0 {
 		return nil, nil
 	}

@@ -57,7 +57,7 @@ func CSV(w io.Writer, jobs []*result.Job) error {
 			}
 			for _, c := range p.Columns {
 				for _, s := range statistics(p, &c) {
-					add("profile", p.Source, strings.ToLower(s.Label), column(c.Name), "", s.Value, "", map[bool]string{true: "approximate"}[s.Estimate])
+					add("profile", p.Source, s.Name, column(c.Name), "", s.Value, "", map[bool]string{true: "approximate"}[s.Estimate])
 				}
 			}
 			for _, alert := range p.Alerts {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -59,7 +60,7 @@ func (s *Store) Save(ctx context.Context, run Run) error {
 			for i, problem := range problems {
 				messages[i] = scrub(problem.Message)
 			}
-			return insert(ctx, tx, map[string][][]any{
+			return s.insert(ctx, tx, map[string][][]any{
 				"assay_series VALUES %s ON CONFLICT DO NOTHING": series,
 				"assay_values VALUES %s":                        values,
 				"assay_runs VALUES %s": {{
@@ -86,16 +87,17 @@ func valueCells(record checks.Record, entry checks.Entry) []any {
 	}
 }
 
-// insert writes the rows of each statement. SQLite's driver is quadratic in a statement's parameters, so batches are small.
-func insert(ctx context.Context, tx *sql.Tx, statements map[string][][]any) error {
-	const batchRows = 20
+// insert writes the rows of each statement, which start with their id. In that order they fill an index one page at a time.
+func (s *Store) insert(ctx context.Context, tx *sql.Tx, statements map[string][][]any) error {
+	const batchRows = 200
 	for statement, rows := range statements {
+		slices.SortFunc(rows, func(a, b []any) int { return cmp.Compare(a[0].(int64), b[0].(int64)) })
 		for batch := range slices.Chunk(rows, batchRows) {
 			var places []string
 			for i, row := range batch {
 				cells := make([]string, len(row))
 				for j := range row {
-					cells[j] = fmt.Sprint("$", i*len(row)+j+1)
+					cells[j] = s.parameter(i*len(row) + j + 1)
 				}
 				places = append(places, "("+strings.Join(cells, ", ")+")")
 			}

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -47,6 +48,8 @@ type backend struct {
 	// lookUp joins the values v that meet a condition, in a way that makes the database search them for each series.
 	lookUp string
 	types  *strings.Replacer
+	// parameter names the next of a statement's many, from 1.
+	parameter func(n int) string
 }
 
 // SQLite is a store in a file.
@@ -60,11 +63,12 @@ func SQLite(path, job, variables string) *Store {
 				return nil, err
 			}
 			// A writer takes its lock at the start, where it can wait for it.
-			return sql.Open("sqlite", "file:"+url.PathEscape(path)+"?_txlock=immediate&_pragma=busy_timeout(120000)")
+			return sql.Open("sqlite", "file:"+url.PathEscape(path)+"?_txlock=immediate&_pragma=busy_timeout(120000)&_pragma=cache_size(-65536)")
 		},
 		hasFormat: "SELECT count(*) > 0 FROM sqlite_master WHERE name = 'assay_format'",
 		lookUp:    "assay_values v ON %s",
 		types:     strings.NewReplacer("{time}", "TEXT", "{clustered}", "WITHOUT ROWID", "{segment}", "segment"),
+		parameter: func(int) string { return "?" }, // it searches all the names for each one that has a number
 	}}
 }
 
@@ -86,6 +90,7 @@ func PostgreSQL(address dialects.URL, explain func(error) error, job, variables 
 		hasFormat: "SELECT count(*) > 0 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assay_format'",
 		lookUp:    "LATERAL (SELECT * FROM assay_values v WHERE %s OFFSET 0) v",
 		types:     strings.NewReplacer("{time}", "timestamptz", "{clustered}", "", "{segment}", "segment::json"),
+		parameter: func(n int) string { return "$" + strconv.Itoa(n) },
 	}}
 }
 

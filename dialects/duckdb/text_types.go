@@ -9,7 +9,7 @@ import (
 	"github.com/assay-dq/assay/metrics/dateformat"
 )
 
-// candidate is a type that a CSV column gets if all its cells fit the pattern.
+// candidate is a type that a text column gets if all its cells fit the pattern.
 type candidate struct {
 	native  string
 	pattern func() *regexp.Regexp
