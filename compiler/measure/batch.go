@@ -115,8 +115,9 @@ func (b *batch) evidence(ctx context.Context, probe *plan.Probe) *plan.Evidence 
 
 func (b *batch) measure(ctx context.Context) {
 	wants := b.wants()
-	b.run(ctx, wants, b.options(ctx, wants), "")
-
+	options := b.options(ctx, wants)
+	options.Bounds = b.survey(ctx, b.surveyed(wants, options))
+	b.run(ctx, wants, options, "")
 	var examples []want
 	for _, r := range b.requests {
 		if !r.Examples || len(r.Metric.Gaps) == 0 {
@@ -134,6 +135,24 @@ func (b *batch) measure(ctx context.Context) {
 		examples = append(examples, w)
 	}
 	b.run(ctx, examples, b.plain(), purposeSamples)
+}
+
+// surveyed is what a first scan should find of a sample. Its failure is laid on a request of its own, and only costs time.
+func (b *batch) surveyed(wants []want, options plan.Options) want {
+	return want{&Request{Name: plan.Bracket}, plan.Survey(b.of(wants), b.session.Dialect().Capabilities, options)}
+}
+
+func (b *batch) survey(ctx context.Context, w want) map[plan.NeedKey]metrics.Value {
+	if len(w.needs) == 0 {
+		return nil
+	}
+	b.run(ctx, []want{w}, b.plain(), purposeSurvey)
+	found := map[plan.NeedKey]metrics.Value{}
+	for _, need := range w.needs {
+		estimate, _ := b.outcomes[need.Key()][""].State.(metrics.Estimate)
+		found[need.Key()] = estimate.Value
+	}
+	return found
 }
 
 func (b *batch) plain() plan.Options { return plan.Options{Rules: b.session.Rules}.Plain() }

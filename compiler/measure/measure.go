@@ -96,7 +96,12 @@ func (s *Session) Plan(ctx context.Context, requests []*Request) (planned []Plan
 	batches := s.batches(requests)
 	for _, b := range append(s.rollUps(ctx, batches), batches...) {
 		wants := b.wants()
-		for _, statement := range b.plan(wants, b.options(ctx, wants)) {
+		options := b.options(ctx, wants)
+		for _, statement := range b.plan([]want{b.surveyed(wants, options)}, b.plain()) {
+			statement.Purpose, statement.Choices = purposeSurvey, []string{plan.Bracket + ": a sample's quantiles, which then narrow what the statements of the exact ones sort"}
+			planned = append(planned, Planned{Statement: statement, Source: b.source(), SQL: s.Dialect().SQL(statement.Query)})
+		}
+		for _, statement := range b.plan(wants, options) {
 			if b.members != nil {
 				statement.Choices = append(statement.Choices, plan.RollUp+": several segmentings are merged from this one, as a probe suggests few segments")
 			}

@@ -21,6 +21,7 @@ const (
 	purposeSchema  = "schema"
 	purposeProbe   = "probe"
 	purposeSamples = "samples"
+	purposeSurvey  = "survey"
 	purposeIsolate = "isolate"
 	purposeRecheck = "recheck"
 )

@@ -49,7 +49,10 @@ func Head(table *dialects.Table, where *metrics.Expr, columns []*metrics.Expr) (
 
 // Sample is true on about that share of the rows: on the same ones in every statement, and on all or none of those that agree in the keys.
 func Sample(keys []*metrics.Expr, share float64) *metrics.Expr {
-	const prime = 16_777_213 // far below the range of any fingerprint, so that all remainders are as likely
-	lot := metrics.Bucket(metrics.Fingerprint(keys), prime)
-	return metrics.Test(metrics.OpLt, lot, metrics.Int(int64(share*prime)+1))
+	return metrics.Test(metrics.OpLt, metrics.Bucket(metrics.Fingerprint(keys), lots), metrics.Int(lotsIn(share)))
 }
+
+// lots is a prime far below the range of any fingerprint, so that all remainders are as likely.
+const lots = 16_777_213
+
+func lotsIn(share float64) int64 { return int64(share*lots) + 1 }

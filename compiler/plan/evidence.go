@@ -47,6 +47,15 @@ func (e *Evidence) hardlyRepeat(inputs []*metrics.Expr) bool {
 	return e.sampled(inputs) >= SampleRows*95/100
 }
 
+// likelyValues estimates the distinct values of a set of inputs that has many, and is 1 for any other.
+func (e *Evidence) likelyValues(inputs []*metrics.Expr) float64 {
+	repeats := max(SampleRows-e.sampled(inputs), 1)
+	if repeats > SampleRows/4 {
+		return 1
+	}
+	return float64(min(e.size(), SampleRows*SampleRows/2/repeats)) // among n draws from d values, about n²/2d repeat
+}
+
 // groups estimates the distinct values of a set of inputs; 0 if there may be very many.
 func (e *Evidence) groups(inputs []*metrics.Expr) int64 {
 	if n := e.sampled(inputs); n <= SampleRows/4 {
@@ -100,6 +109,9 @@ func (p *planner) setsOfKeys() (sets [][]*metrics.Expr) {
 	for _, g := range grouped {
 		if inputs := p.weighableInputs(g); len(inputs) > 0 && len(sets) < mostProbed {
 			sets = append(sets, inputs)
+		}
+		if slices.ContainsFunc(g.tasks, p.thinnable) && len(sets) < mostProbed {
+			sets = append(sets, metrics.Inputs(g.keys...))
 		}
 		if block := p.block(g); block != nil && len(sets) < mostProbed {
 			sets = append(sets, g.keys, []*metrics.Expr{block})
@@ -162,16 +174,20 @@ func WantsSize(batch Batch) bool {
 
 // Plain returns the options with nothing in them that rests on a guess.
 func (o Options) Plain() Options {
-	plain := Options{Rules: o.Wary().Rules}
-	plain.Rules[Sift] = false
-	return plain
+	return Options{Rules: o.without(Weigh, AssumeFinite, AssumeNone, Dense, Bracket, Sift).Rules}
 }
 
 // Wary returns the options for what must be computed again, as an assumption about it was false.
 func (o Options) Wary() Options {
+	return o.without(Weigh, AssumeFinite, AssumeNone, Dense, Bracket, Sketch)
+}
+
+func (o Options) without(names ...string) Options {
 	rules := map[string]bool{}
 	maps.Copy(rules, o.Rules)
-	rules[Weigh], rules[AssumeFinite], rules[AssumeNone], rules[Dense] = false, false, false, false
+	for _, name := range names {
+		rules[name] = false
+	}
 	o.Rules = rules
 	return o
 }

@@ -34,7 +34,7 @@ type pass struct {
 // required returns the grouped passes that some tasks need, and the tasks that need none.
 func (p *planner) required() (grouped []*pass, onRows []*task) {
 	for _, t := range p.tasks {
-		if t.sketch = p.sketches(t); t.kind() <= metrics.CoMoments || t.sketch {
+		if t.sketch = t.thinned == nil && p.sketches(t); t.kind() <= metrics.CoMoments || t.sketch {
 			onRows = append(onRows, t)
 			continue
 		}
@@ -103,6 +103,10 @@ func (p *planner) sketches(t *task) bool {
 // passFor returns the grouped pass that a task needs.
 func (p *planner) passFor(t *task) *pass {
 	g := &pass{filter: t.Filter, tasks: []*task{t}, fixed: t.countsCopies() || t.kind().Lists()}
+	if t.thinned != nil {
+		g.keys, g.reason, g.optional = t.args, t.thinned.reason, true
+		return g
+	}
 	if t.countsCopies() && (len(t.args) > 1 || t.Aggregate.Param.True()) {
 		g.keys = metrics.Map(t.args, metrics.Present) // within a tuple, NaN equals NULL
 	} else {

@@ -44,6 +44,8 @@ type Options struct {
 	Rules map[string]bool
 	// Evidence may be nil.
 	Evidence *Evidence
+	// Bounds has the values that were found for a Survey.
+	Bounds map[NeedKey]metrics.Value
 }
 
 func (o Options) allows(rule string) bool {
@@ -132,6 +134,8 @@ type planner struct {
 	tasks   []*task
 	// parsed holds the texts that some task reads as numbers.
 	parsed map[metrics.Key]bool
+	// sorted holds the sets of inputs of which some task sorts all values.
+	sorted map[metrics.Key]bool
 }
 
 // task is a need with its operands rewritten.
@@ -142,6 +146,7 @@ type task struct {
 	sketch bool
 	// suspects says that it counts the rows that would give its aggregate something to count.
 	suspects bool
+	thinned  *thinning
 }
 
 func (t *task) kind() metrics.AggregateKind {
@@ -167,5 +172,6 @@ func newPlanner(batch Batch, engine dialects.Capabilities, options Options) *pla
 		}
 	}
 	p.rewrite()
+	p.thin()
 	return p
 }

@@ -12,6 +12,7 @@ const (
 	Ride         = "ride"          // compute the row pass on value counts that are needed anyway
 	Sketch       = "sketch"        // use a sketch where accuracy_error allows one
 	Sift         = "sift"          // group only the rows whose fingerprint repeats
+	Bracket      = "bracket"       // sort only the values near a quantile
 	Dense        = "dense"         // count an integer key's values as bits
 	AssumeFinite = "assume-finite" // look for NaN and infinity once for each column
 	AssumeNone   = "assume-none"   // show that there is nothing to count, where a check expects that
@@ -43,7 +44,7 @@ var rewrites = []rewrite{
 
 // RuleNames lists every rule that Options can force.
 func RuleNames() []string {
-	return append([]string{Weigh, Ride, Sketch, Sift, Dense, AssumeFinite, AssumeNone, RollUp, Share}, metrics.Map(rewrites, func(r rewrite) string { return r.name })...)
+	return append([]string{Weigh, Ride, Sketch, Sift, Bracket, Dense, AssumeFinite, AssumeNone, RollUp, Share}, metrics.Map(rewrites, func(r rewrite) string { return r.name })...)
 }
 
 func (p *planner) rewrite() {

@@ -129,7 +129,7 @@ func (b *builder) open(tasks []*task) {
 	for i, field := range addAll(b.input, "k", metrics.Map(keys, groupable)) {
 		b.fields.Done[b.pass.keys[i].Key()] = field
 	}
-	b.input.GroupBy, b.input.FewGroups = len(b.input.Select), len(b.listing) > 0 || b.pass.groups > 0
+	b.input.GroupBy, b.input.FewGroups = len(b.input.Select), len(b.listing) > 0 || b.pass.groups > 0 || tasks[0].thinned != nil
 	b.weight = b.input.Add("w", count)
 }
 

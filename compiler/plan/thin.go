@@ -1,0 +1,133 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/assay-dq/assay/dialects"
+	"github.com/assay-dq/assay/metrics"
+)
+
+// This file spares grouping and sorting all the values of a column that hardly repeats. A task gets a key with
+// far fewer values, and a sentinel that tells whether its result still follows from them.
+
+// thinning is how a task's operand was made to have fewer values.
+type thinning struct {
+	// low and high, where present, are what a quantile's operand is clamped to.
+	low, high metrics.Value
+	// share is that of the values which a distinct count keeps.
+	share  float64
+	reason string
+}
+
+// thinnable reports whether a task could be thinned, if its values hardly repeat.
+func (p *planner) thinnable(t *task) bool {
+	switch {
+	case len(p.By) > 0, t.kind() != metrics.Quantile && t.kind() != metrics.Distinct, p.sketches(t), ungroupable(t.args[0]):
+		return false
+	case t.kind() == metrics.Distinct:
+		return p.options.allows(Sketch) && t.Aggregate.Error > 0
+	}
+	return p.options.allows(Bracket) && !p.sorted[setID(metrics.Inputs(t.args...))]
+}
+
+// thin gives their keys to the tasks that can be thinned.
+func (p *planner) thin() {
+	p.sorted = map[metrics.Key]bool{}
+	for _, t := range p.tasks {
+		if t.kind().Lists() || t.kind() == metrics.MedianDistance {
+			p.sorted[setID(metrics.Inputs(t.args...))] = true
+		}
+	}
+	for _, t := range p.tasks {
+		if t.kind() == metrics.Distinct && p.thinnable(t) {
+			p.keepShare(t)
+		} else if t.kind() == metrics.Quantile && p.options.Bounds != nil {
+			p.clamp(t)
+		}
+	}
+}
+
+// bounds returns the quantiles of a sample that very likely lie below and above a task's. One past either end is left out.
+func (p *planner) bounds(t *task) (needs [2]Need) {
+	const wanted, least, worthwhile = 16_000, 1.0 / 64, 1.0 / 8 // the margin is then about four standard errors
+	share, margin := max(wanted/p.options.Evidence.likelyValues(metrics.Inputs(t.args...)), least), 0.015
+	if p.options.Rules[Bracket] { // a table of any size must have a sample
+		share, margin = 0.5, 0.2
+	} else if share > worthwhile {
+		return needs
+	}
+	for i, offset := range []float64{-margin, margin} {
+		if at := t.Aggregate.Param.Float() + offset; at > 0 && at < 1 {
+			target, _ := metrics.NumberValue(fmt.Sprintf("%.4f", at))
+			bound := metrics.NewHandle[metrics.Estimate](metrics.Aggregate{Kind: metrics.Quantile, Args: t.Aggregate.Args, Param: target})
+			needs[i] = Need{Aggregate: bound.Aggregate, Filter: metrics.And(t.Filter, Sample(t.Aggregate.Args, share))}
+		}
+	}
+	return needs
+}
+
+// Survey returns the needs whose values, as Options.Bounds, would make a batch's quantiles cheaper.
+func Survey(batch Batch, engine dialects.Capabilities, options Options) (needs []Need) {
+	if !slices.ContainsFunc(batch.Needs, func(n Need) bool { return n.Aggregate.Kind == metrics.Quantile }) {
+		return nil
+	}
+	p := newPlanner(batch, engine, options)
+	for _, t := range p.tasks {
+		if t.kind() == metrics.Quantile && p.thinnable(t) {
+			bounds := p.bounds(t)
+			needs = append(needs, bounds[:]...)
+		}
+	}
+	return slices.DeleteFunc(needs, func(n Need) bool { return n.Aggregate == nil })
+}
+
+// clamp merges the values beyond each bound into it, which leaves every rank between them as it is.
+func (p *planner) clamp(t *task) {
+	if !p.thinnable(t) {
+		return
+	}
+	var values [2]metrics.Value
+	for i, need := range p.bounds(t) {
+		if need.Aggregate != nil {
+			values[i] = p.options.Bounds[need.Key()].Within(t.args[0].Type)
+		}
+	}
+	if !values[0].Missing() || !values[1].Missing() {
+		t.args = []*metrics.Expr{metrics.Clamp(t.args[0], values[0], values[1])}
+		t.thinned = &thinning{low: values[0], high: values[1], reason: Bracket + ": only the values of " + names(t.args) +
+			" near a sample's quantile are sorted, as a probe suggests that they hardly repeat, and all if it is not among them"}
+	}
+}
+
+// keepShare counts only the values with a low fingerprint, which are a random part of the distinct ones.
+func (p *planner) keepShare(t *task) {
+	const spare, worthwhile = 3, 0.25
+	inputs := metrics.Inputs(t.args...)
+	if share := spare * leastKept(t) / p.options.Evidence.likelyValues(inputs); share <= worthwhile {
+		t.args = []*metrics.Expr{metrics.Keep(Sample(t.args, share), metrics.Present(t.args[0]))}
+		t.thinned = &thinning{share: float64(lotsIn(share)) / lots, reason: fmt.Sprintf("%s: accuracy_error allows counting only %.2g%% of the values of %s, picked by their fingerprint",
+			Sketch, 100*share, names(inputs))}
+	}
+}
+
+// leastKept is how many values give a count the standard error that it may have.
+func leastKept(t *task) float64 { return 1 / (t.Aggregate.Error * t.Aggregate.Error) }
+
+// readThinned adds the sentinel of a thinned task, and scales up a distinct count.
+func (b *builder) readThinned(t *task, x *metrics.Expr, r *reader) {
+	if t.kind() == metrics.Quantile {
+		below, above := b.neighbours(x, t.Aggregate.Param.Float())
+		low, high := b.extreme(metrics.OpMin, x, below), b.extreme(metrics.OpMin, x, above)
+		r.sentinels = append(r.sentinels, func(row []metrics.Value) bool {
+			return (t.thinned.low.Missing() || low.in(row).Compare(t.thinned.low) > 0) && (t.thinned.high.Missing() || high.in(row).Compare(t.thinned.high) < 0)
+		})
+		return
+	}
+	kept, rows := b.distinctValues(t, x), r.rows
+	r.sentinels = append(r.sentinels, func(row []metrics.Value) bool { return kept.in(row).Float() >= leastKept(t) })
+	r.state = oneRow(func(row []metrics.Value) metrics.Estimate {
+		return metrics.Estimate{Value: metrics.IntValue(min(int64(math.Round(kept.in(row).Float()/t.thinned.share)), rows(row))), Approximate: true}
+	})
+}
