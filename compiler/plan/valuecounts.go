@@ -21,8 +21,9 @@ func over(aggregate *metrics.Expr, order, partition []*metrics.Expr) *metrics.Ex
 }
 
 // weightUpTo counts the segment's rows where x is present: all, or with running, those up to this value.
+// It adds doubles, which are exact for any count, where engines would add integers in a slow, wide type.
 func (b *builder) weightUpTo(x *metrics.Expr, running bool) *metrics.Expr {
-	sum := aggregate(metrics.OpSum, metrics.CountType, nil, metrics.Keep(metrics.Has(x), b.weight))
+	sum := aggregate(metrics.OpSum, metrics.Type{Kind: metrics.Float}, nil, metrics.Keep(metrics.Has(x), metrics.Double(b.weight)))
 	if running {
 		return b.over(sum, x)
 	}
@@ -77,7 +78,7 @@ func (b *builder) grid(x *metrics.Expr, step metrics.Value) func([]metrics.Value
 func (b *builder) neighbours(x *metrics.Expr, p float64) (below, above *metrics.Expr) {
 	one := metrics.Real(1)
 	position := metrics.Calc(metrics.OpMul, metrics.Calc(metrics.OpSub, b.weightUpTo(x, false), one), metrics.Real(p))
-	upTo := metrics.Double(b.weightUpTo(x, true))
+	upTo := b.weightUpTo(x, true)
 	return metrics.Apply(metrics.OpGt, metrics.BooleanType, upTo, position),
 		metrics.Apply(metrics.OpGe, metrics.BooleanType, metrics.Calc(metrics.OpSub, upTo, one), position)
 }
