@@ -17,9 +17,10 @@ import (
 
 // Suite is a job's metrics and checks, compiled. A mistake in one is kept as its error, and the rest still work.
 type Suite struct {
-	vars     syntax.Variables
-	sources  []*Source
-	hasStore bool
+	vars        syntax.Variables
+	sources     []*Source
+	sourceNames []string
+	hasStore    bool
 
 	named   map[*Metric]*series
 	pending []*Metric // the named metrics being compiled, outermost first
@@ -34,6 +35,7 @@ type Suite struct {
 // Compile binds the selected sources' metrics and checks, and the checks across those sources.
 func Compile(sources []*Source, across []*Check, vars syntax.Variables, hasStore bool) *Suite {
 	s := &Suite{vars: vars, hasStore: hasStore, sources: sources, named: map[*Metric]*series{}, inline: map[string]*series{}}
+	s.sourceNames = metrics.Map(sources, func(source *Source) string { return source.Name })
 	for _, source := range sources {
 		if !source.Selected {
 			continue
@@ -216,8 +218,7 @@ func (f formula) call(n *syntax.Node) (*metrics.Expr, error) {
 
 // sourceOf returns the source that a name or call belongs to.
 func (s *Suite) sourceOf(n *syntax.Node, owner *Source) (*Source, error) {
-	names := metrics.Map(s.sources, func(source *Source) string { return source.Name })
-	switch {
+	switch names := s.sourceNames; {
 	case n.Qualifier != nil:
 		if found := spelling.Find(n.Qualifier.Name, n.Qualifier.Quoted, names); len(found) == 1 {
 			return s.sources[found[0]], nil
@@ -226,7 +227,7 @@ func (s *Suite) sourceOf(n *syntax.Node, owner *Source) (*Source, error) {
 	case owner == nil && len(s.sources) == 1:
 		return s.sources[0], nil
 	case owner == nil:
-		return nil, fmt.Errorf("outside a source, name the source first, as in %s.%s", syntax.QuoteName(cmp.Or(append(names, "source")...)), n)
+		return nil, fmt.Errorf("outside a source, name the source first, as in %s.%s", syntax.QuoteName(cmp.Or(cmp.Or(names...), "source")), n)
 	}
 	return owner, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/assay-dq/assay/metrics"
@@ -85,6 +86,8 @@ type Table struct {
 	Schema metrics.Schema
 	// Storage looks up how it is kept. It is nil for one that is computed or parsed on each read.
 	Storage func(context.Context) (Storage, error)
+	// Load, if set, parses its files into a stored table, which takes as long as a few scans. It calls UseCopy, unless they are too large.
+	Load func(context.Context) (Storage, error)
 	// PrimaryKey, if set, looks up the names of its columns; none if it has none.
 	PrimaryKey func(context.Context) ([]string, error)
 	// Unmerged, if set, is the same table with the outdated versions of rows that a plain SELECT still shows.
@@ -93,6 +96,31 @@ type Table struct {
 	Nulls []string
 	// Notes tell the user how it was read, where that might surprise.
 	Notes []string
+
+	copied atomic.Value // the FROM clause of its copy
+}
+
+// UseCopy makes the statements that are printed from now on read the same rows from another FROM clause.
+func (t *Table) UseCopy(from string) { t.copied.Store(from) }
+
+// MayBeStored is false for a table that is surely computed or parsed on each read.
+func (t *Table) MayBeStored() bool { return t.Storage != nil || t.copied.Load() != nil }
+
+func (t *Table) from() string {
+	if from, copied := t.copied.Load().(string); copied {
+		return from
+	}
+	return t.From
+}
+
+// Origin is the table that a derived one reads, or else the table itself.
+func (t *Table) Origin() *Table {
+	for q := t.Query; q != nil; q = q.From {
+		if q.Table != nil {
+			return q.Table.Origin()
+		}
+	}
+	return t
 }
 
 // Storage is what the catalogue says of a table.

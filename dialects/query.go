@@ -230,7 +230,7 @@ func Mentioned(roots ...*metrics.Expr) (named []*metrics.Expr) {
 
 // table returns the FROM clause of a table with derived columns added under their own names.
 func (s *statement) table(t *Table, derived []*metrics.Expr) (from *sqltree.Expr, alias string) {
-	from = sqltree.Text(t.From)
+	from = sqltree.Text(t.from())
 	// ClickHouse's * leaves out ALIAS and MATERIALIZED columns, so all are listed.
 	columns := metrics.Map(t.Schema, func(c metrics.Column) sqltree.Item { return sqltree.Item{Expr: s.dialect.column(&c)} })
 	for _, named := range derived {

@@ -156,3 +156,16 @@ func TestJSONKeysThatDifferOnlyInCaseAreRefused(t *testing.T) {
 	files := map[string]string{"a.jsonl": `{"userId": 1}`, "b.jsonl": `{"userid": 2}`}
 	wantText(t, problems(onFiles(t, files, "*.jsonl", dialects.CSV{}, "row_count()")), `"userId" and "userid" differ only in case`)
 }
+
+func TestAFileIsParsedOnceWhereManyStatementsReadIt(t *testing.T) {
+	files := map[string]string{"t.csv": "a,b,c,userId,userid\n1,x,1.5,1,\n2,x,2.5,1,7\n"}
+	many := values{"distinct_values(a)": "2", "distinct_values(b)": "1", "median_value(c)": "2.0", `distinct_values("userId")`: "1", `top_n("userid")`: `[{"value": "7"}]`}
+	res := onFiles(t, files, "t.csv", dialects.CSV{}, keys(many)...)
+	wantValues(t, res, many)
+	if statements := strings.Join(sent(res, "metrics", "groups"), "\n"); len(sent(res, "load")) != 1 || strings.Contains(statements, "t.csv") {
+		t.Errorf("want one load, and then no statement on the file: %s", statements)
+	}
+	if loads := sent(onFiles(t, files, "t.csv", dialects.CSV{}, "sum(a)", "distinct_values(b)"), "load"); len(loads) > 0 {
+		t.Errorf("two statements do not pay for %q", loads)
+	}
+}

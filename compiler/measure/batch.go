@@ -85,7 +85,7 @@ func (b *batch) plan(wants []want, options plan.Options) []*plan.Statement {
 func (b *batch) options(ctx context.Context, wants []want) plan.Options {
 	options := plan.Options{Rules: b.session.Rules}
 	var probe *plan.Probe
-	if b.requests[0].Table.Storage != nil && b.members == nil {
+	if b.requests[0].Table.MayBeStored() && b.members == nil {
 		probe = plan.NewProbe(b.of(wants), b.session.Dialect().Capabilities, options)
 	}
 	if probe != nil || plan.WantsSize(b.of(wants)) {

@@ -66,6 +66,7 @@ func (s *Session) Measure(ctx context.Context, requests []*Request) []Measuremen
 	}
 	var wg sync.WaitGroup
 	batches := s.batches(requests)
+	s.loadFiles(ctx, batches)
 	for _, joint := range s.rollUps(ctx, batches) {
 		wg.Go(func() { joint.rollUp(ctx) })
 	}

@@ -21,7 +21,7 @@ func (s *Session) rollUps(ctx context.Context, batches []*batch) (joint []*batch
 		segmentings := metrics.Map(alike, func(b *batch) []*metrics.Expr { return b.requests[0].By })
 		options := plan.Options{Rules: s.Rules}
 		switch on, forced := s.Rules[plan.RollUp]; {
-		case forced && !on, !forced && (len(alike) < 3 || first.Table.Storage == nil):
+		case forced && !on, !forced && (len(alike) < 3 || !first.Table.MayBeStored()):
 			continue
 		case !forced:
 			if options.Evidence = alike[0].evidence(ctx, plan.ProbeOf(first.Table, first.Where, segmentings)); options.Evidence.Small() {

@@ -21,6 +21,7 @@ const (
 	purposeSchema  = "schema"
 	purposeProbe   = "probe"
 	purposeSamples = "samples"
+	purposeLoad    = "load"
 	purposeSurvey  = "survey"
 	purposeIsolate = "isolate"
 	purposeRecheck = "recheck"
@@ -83,8 +84,8 @@ type Session struct {
 	slots  chan struct{}
 	cells  atomic.Int64
 	tables sync.Map // from a location to a function that opens it once
-	// storages is the same for the look-up of each table's storage.
-	storages sync.Map
+	// storages and loads are the same for the look-up of each table's storage, and for its Load.
+	storages, loads sync.Map
 }
 
 // Connect opens a session. source names the first source that needs it, for the log.

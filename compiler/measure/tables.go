@@ -158,3 +158,37 @@ func (s *Session) PrimaryKey(ctx context.Context, source string, table *dialects
 	}
 	return names, err
 }
+
+// Load makes a stored table of one that is parsed on each read, where it can. If that fails, it stays as it was.
+func (s *Session) Load(ctx context.Context, source string, table *dialects.Table) {
+	if table.Load == nil {
+		return
+	}
+	once, _ := s.loads.LoadOrStore(table, sync.OnceValue(func() error {
+		return s.do(ctx, source, purposeLoad, func(ctx context.Context) error {
+			storage, err := table.Load(ctx)
+			if err == nil {
+				s.storages.Store(table, func() dialects.Storage { return storage })
+			}
+			return err
+		})
+	}))
+	_ = once.(func() error)()
+}
+
+// loadFiles loads the tables that the batches would parse so often that this is quicker.
+func (s *Session) loadFiles(ctx context.Context, batches []*batch) {
+	const worthLoading = 5
+	scans := map[*dialects.Table]int{}
+	var wg sync.WaitGroup
+	for _, b := range batches {
+		table := b.requests[0].Table.Origin()
+		if table.Load == nil || scans[table] >= worthLoading {
+			continue
+		}
+		if scans[table] += len(b.plan(b.wants(), b.plain())); scans[table] >= worthLoading {
+			wg.Go(func() { s.Load(ctx, b.source(), table) })
+		}
+	}
+	wg.Wait()
+}

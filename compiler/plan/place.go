@@ -75,16 +75,13 @@ func (p *planner) place() []*pass {
 
 // rideOnLists moves row tasks to the passes that sort their values anyway, beside which they cost little.
 func rideOnLists(grouped []*pass, onRows []*task) (left []*task) {
-	moved := map[*task]bool{}
+	var moved []*task
 	for _, c := range clusters(onRows) {
 		if i := slices.IndexFunc(grouped, func(g *pass) bool { return g.lists() && g.serves(c.tasks) }); i >= 0 {
-			grouped[i].tasks = append(grouped[i].tasks, c.tasks...)
-			for _, t := range c.tasks {
-				moved[t] = true
-			}
+			grouped[i].tasks, moved = append(grouped[i].tasks, c.tasks...), append(moved, c.tasks...)
 		}
 	}
-	return slices.DeleteFunc(onRows, func(t *task) bool { return moved[t] })
+	return except(onRows, moved)
 }
 
 // sketches reports whether a task is left to a sketch: where that is allowed, fine enough, and
@@ -161,8 +158,7 @@ func (g *pass) clashes(other *pass) bool {
 
 // same reports whether two passes can be one.
 func (g *pass) same(other *pass) bool {
-	return !g.clashes(other) && g.filter.Key() == other.filter.Key() &&
-		len(g.keys) == len(other.keys) && len(metrics.Union(g.keys, other.keys)) == len(g.keys)
+	return g.filter.Key() == other.filter.Key() && setID(g.keys) == setID(other.keys) && !g.clashes(other)
 }
 
 // serves reports whether the pass can compute those row tasks from its groups.

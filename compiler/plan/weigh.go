@@ -84,7 +84,7 @@ func (p *planner) weigh(grouped []*pass, onRows []*task) ([]*pass, []*task) {
 	// The costliest go first, as they pay for the passes that the cheaper ones may join.
 	slices.SortStableFunc(all, func(a, b *cluster) int { return work[b] - work[a] })
 	grouped = p.shareScans(grouped)
-	moved := map[*task]bool{}
+	var moved []*task
 	for _, c := range all {
 		own := &pass{keys: c.inputs, filter: c.tasks[0].Filter, optional: true, groups: p.options.Evidence.groups(c.inputs)}
 		if forced {
@@ -101,12 +101,17 @@ func (p *planner) weigh(grouped []*pass, onRows []*task) ([]*pass, []*task) {
 			grouped, host = append(grouped, own), own
 		}
 		p.absorb(host, own)
-		host.tasks = append(host.tasks, c.tasks...)
-		for _, t := range c.tasks {
-			moved[t] = true
-		}
+		host.tasks, moved = append(host.tasks, c.tasks...), append(moved, c.tasks...)
 	}
-	return grouped, slices.DeleteFunc(onRows, func(t *task) bool { return moved[t] })
+	return grouped, except(onRows, moved)
+}
+
+func except(tasks, moved []*task) []*task {
+	gone := map[*task]bool{}
+	for _, t := range moved {
+		gone[t] = true
+	}
+	return slices.DeleteFunc(tasks, func(t *task) bool { return gone[t] })
 }
 
 // weighableInputs returns the columns that a pass's keys are computed from, if grouping by them first could pay.
@@ -149,11 +154,13 @@ func (p *planner) shareScans(grouped []*pass) (merged []*pass) {
 func (p *planner) cheapestHost(grouped []*pass, guest *pass, tasks []*task) (best *pass, cost int) {
 	cost = p.groupingCost(len(guest.keys))
 	for _, g := range grouped {
+		if g.groups == 0 || guest.groups == 0 || g.filter.Key() != guest.filter.Key() || g.clashes(guest) {
+			continue
+		}
 		keys := metrics.Union(g.keys, guest.keys)
 		added := len(keys) - len(g.keys)
 		joint := &pass{keys: keys, filter: g.filter}
 		switch {
-		case g.clashes(guest), g.filter.Key() != guest.filter.Key(), g.groups == 0, guest.groups == 0:
 		case added > 0 && (g.fixed || p.jointGroups(g, guest) > mostSharedGroups || !joint.serves(slices.Concat(g.tasks, tasks))):
 		case added*p.engine.Costs.ExtraKey < cost && (added > 0 || g.serves(tasks)):
 			best, cost = g, added*p.engine.Costs.ExtraKey

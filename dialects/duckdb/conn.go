@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/uuid"
 
@@ -21,13 +22,16 @@ import (
 type conn struct {
 	db      *sql.DB
 	resolve func(path string) string
+	// inMemory says that the database is Assay's own, so that it may load files into it.
+	inMemory                  bool
+	loadedTables, loadedBytes atomic.Int64
 }
 
 // spillFolders has one name for each database file, as DuckDB refuses to open a file again with other settings.
 var spillFolders sync.Map
 
 func open(ctx context.Context, config dialects.Config) (dialects.Conn, error) {
-	c := &conn{resolve: config.Path}
+	c := &conn{resolve: config.Path, inMemory: config.URL.Address == ""}
 	options := maps.Clone(config.URL.Query)
 	for name, value := range config.Settings {
 		options.Set(name, value)

@@ -60,6 +60,9 @@ func (c *conn) File(ctx context.Context, path string, options dialects.CSV) (*di
 	if err != nil {
 		return nil, err
 	}
+	if format != "Parquet" && c.inMemory {
+		table.Load = func(ctx context.Context) (dialects.Storage, error) { return c.load(ctx, table, files) }
+	}
 	for i := range table.Schema {
 		table.Schema[i].Collated = false // a file's text has no collation
 	}

@@ -88,6 +88,9 @@ func (p *profiler) run(ctx context.Context, source *checks.Source) error {
 	if err := p.choose(rows); err != nil {
 		return err
 	}
+	if len(p.columns) > 1 { // each takes several scans
+		session.Load(ctx, rows.Name, rows.Table)
+	}
 	if err := p.chooseRows(ctx, rows.Table.Schema); err != nil {
 		return err
 	}
