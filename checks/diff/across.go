@@ -3,7 +3,7 @@ package diff
 import (
 	"cmp"
 	"context"
-	"errors"
+	"crypto/sha256"
 	"maps"
 	"math"
 	"slices"
@@ -29,35 +29,31 @@ func (t *tally) across(ctx context.Context, differing []bucket) (seen int, err e
 			}
 			room, left = room-size, left-size
 		}
-		var byKey [][]*row
-		if byKey, err = t.fetch(ctx, differing[first:seen]); err == nil {
-			err = errors.Join(metrics.Map(byKey, t.add)...)
+		var rows []*row
+		rows, err = t.fetch(ctx, differing[first:seen])
+		for i := 0; i < len(rows) && err == nil; i++ {
+			err = t.take(rows[i])
 		}
+		err = cmp.Or(err, t.endKey())
 	}
 	return seen, err
 }
 
-// fetch returns the distinct rows of some buckets, grouped by key, in order.
-func (d *differ) fetch(ctx context.Context, buckets []bucket) ([][]*row, error) {
+// fetch returns the distinct rows of some buckets, in order.
+func (d *differ) fetch(ctx context.Context, buckets []bucket) ([]*row, error) {
 	var mu sync.Mutex
-	distinct, byKey := map[string]*row{}, map[string][]*row{}
+	distinct := map[[sha256.Size]byte]*row{} // an identity takes as much room as its row
 	err := d.onBoth(ctx, func(ctx context.Context, i int, s *side) error {
 		return s.session.Rows(ctx, s.rows.Name, d.rowsIn(s, buckets), func(_, cells []metrics.Value) error {
-			id := plan.SegmentID(cells)
+			id := sha256.Sum256([]byte(plan.SegmentID(cells)))
 			mu.Lock()
 			defer mu.Unlock()
 			if distinct[id] == nil {
-				key := id[:len(d.keyOf(cells))]
 				distinct[id] = &row{cells: cells}
-				byKey[key] = append(byKey[key], distinct[id])
 			}
 			distinct[id].copies[i]++
 			return d.checkHeld(len(distinct))
 		})
 	})
-	inOrder := func(a, b *row) int { return slices.CompareFunc(a.cells, b.cells, metrics.Value.Compare) }
-	for _, rows := range byKey {
-		slices.SortFunc(rows, inOrder)
-	}
-	return slices.SortedFunc(maps.Values(byKey), func(a, b []*row) int { return inOrder(a[0], b[0]) }), err
+	return slices.SortedFunc(maps.Values(distinct), func(a, b *row) int { return slices.CompareFunc(a.cells, b.cells, metrics.Value.Compare) }), err
 }

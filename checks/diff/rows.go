@@ -3,9 +3,9 @@ package diff
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/assay-dq/assay/checks/result"
-	"github.com/assay-dq/assay/compiler/plan"
 	"github.com/assay-dq/assay/metrics"
 )
 
@@ -15,9 +15,10 @@ type row struct {
 	copies [2]int64
 }
 
-// keyOf is the start of the cells' identity, or with no key, all of it.
-func (d *differ) keyOf(cells []metrics.Value) string {
-	return plan.SegmentID(cells[:cmp.Or(d.keys, len(cells))])
+// sameKey compares whole rows where there is no key.
+func (d *differ) sameKey(a, b *row) bool {
+	n := cmp.Or(d.keys, len(a.cells))
+	return slices.EqualFunc(a.cells[:n], b.cells[:n], metrics.Value.Same)
 }
 
 // rowsInMemory is how many rows of a side to hold at once.

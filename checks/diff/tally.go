@@ -17,6 +17,7 @@ import (
 type tally struct {
 	*differ
 	writer    checks.RowWriter // may be nil
+	held      []*row           // of the key that is being read
 	differing int64
 	surplus   [2]int64 // copies beyond each row's first, in the buckets that were fetched
 	keyed     result.Keyed
@@ -53,6 +54,21 @@ const roundingRoom = 1 + 1e-9
 const longestCompared = 255
 
 func newTally(d *differ) *tally { return &tally{differ: d, changes: make([]changes, len(d.columns))} }
+
+// take is handed the distinct rows in order, and adds each key once it has all its rows.
+func (t *tally) take(r *row) (err error) {
+	if len(t.held) > 0 && !t.sameKey(t.held[0], r) {
+		err = t.endKey()
+	}
+	t.held = append(t.held, r)
+	return cmp.Or(err, t.checkHeld(len(t.held)))
+}
+
+func (t *tally) endKey() error {
+	rows := t.held
+	t.held = nil
+	return t.add(rows)
+}
 
 // add takes the distinct rows of one key, or with no key, one distinct row.
 func (t *tally) add(rows []*row) error {

@@ -106,17 +106,11 @@ func (t *tally) stream(ctx context.Context, buckets []bucket) error {
 	if len(buckets) == 0 {
 		return nil
 	}
-	var key string
-	var rows []*row
 	all, _ := t.split(func(int) bool { return true })
 	first, twins := t.sides[0], t.twins(buckets, all, nil)
 	twins.Finer = t.finer(buckets, t.likelyRows(buckets), all)
-	err := first.session.Differing(ctx, first.rows.Name, twins, func(cells []metrics.Value, copies [2]int64) (err error) {
-		if own := t.keyOf(cells); own != key {
-			err, key, rows = t.add(rows), own, nil
-		}
-		rows = append(rows, &row{cells, copies})
-		return cmp.Or(err, t.checkHeld(len(rows)))
+	err := first.session.Differing(ctx, first.rows.Name, twins, func(cells []metrics.Value, copies [2]int64) error {
+		return t.take(&row{cells, copies})
 	})
-	return cmp.Or(err, t.add(rows))
+	return cmp.Or(err, t.endKey())
 }

@@ -26,6 +26,7 @@ const pairHelp = "\n\nEach side is a SOURCE. " + sourceHelp + "\nWith #schema.* 
 func addPairFlags(cmd *cobra.Command) func(sources []string) (*job.Job, checks.Pairing, error) {
 	where := cmd.Flags().String("where", "", "only the rows of both sides that meet this `condition`, in the engines' own SQL")
 	rename := cmd.Flags().StringToString("rename", nil, "a column's name on each side, as `BASELINE=CANDIDATE` (repeatable)")
+	cmd.Flag("rename").DefValue = "" // or the help shows []
 	csv := addCSVFlags(cmd)
 	return func(sources []string) (*job.Job, checks.Pairing, error) {
 		j := &job.Job{ID: cmd.Name(), Dir: ".", Store: job.NoStore}
@@ -125,6 +126,7 @@ func (a *app) diffCommand() *cobra.Command {
 	flags.StringSliceVar(&definition.Columns, "columns", nil, "compare only these `columns`")
 	flags.StringSliceVar(&definition.Exclude, "exclude", nil, "leave out the `columns` that fit these patterns")
 	flags.StringToStringVar(&definition.Tolerance, "tolerance", nil, "how far a column may differ, as `COLUMN=0.01` or COLUMN=1% (repeatable)")
+	cmd.Flag("tolerance").DefValue = ""
 	flags.StringVar(&definition.TimestampPrecision, "timestamp-precision", "", "cut timestamps to this `unit`: "+strings.Join(diff.Precisions(), ", "))
 	flags.Float64Var(&definition.MaxDifferenceShare, "max-difference-share", 0, "the `share` of distinct rows that may differ")
 	flags.IntVar(&definition.MaxRows, "max-rows", 0, fmt.Sprintf("the most `rows` to fetch of each side before estimating (default %d)", diff.DefaultMaxRows))
