@@ -118,16 +118,16 @@ func TestADenseKeyIsCountedAsBitsUnlessItRepeats(t *testing.T) {
 
 func TestValuesThatHardlyRepeatAreNotAllSortedOrCounted(t *testing.T) {
 	fixtures.Each(t, func(t *testing.T, e fixtures.Engine) {
-		name := e.Create(t, fmt.Sprintf(`AS SELECT i, CAST(i AS %s) / 4 AS f, CAST(i * 0.01 AS decimal(12, 2)) AS d,
+		name := e.Create(t, fmt.Sprintf(`AS SELECT i, CAST(i AS %s) / 4 AS f, CASE WHEN i %% 4 > 0 THEN i END AS gaps, CAST(i * 0.01 AS decimal(12, 2)) AS d,
 			CASE WHEN i < 100000 THEN i + 1 ELSE 0 END AS zeros_later, CASE WHEN i < 30000 THEN i ELSE 0 END AS few FROM %s ORDER BY i`, e.NativeType("float"), e.Series(largeTable)))
 		if e.Name == fixtures.Postgres {
 			e.Exec(t, "ANALYZE "+name)
 		}
 		res := measure(t, e, name, values{
 			"median_value(i)": `{"exactly": 149999.5}`, "get_quantile(i, target = 1)": "299999", "first_quantile(f)": "18749.9375",
-			"third_quantile(d)": `{"exactly": 2249.9925}`, "approximate_distinct_values(f)": `{"between": [291000, 300000]}`,
+			"third_quantile(d)": `{"exactly": 2249.9925}`, "median_value(gaps)": `{"exactly": 150000}`, "approximate_distinct_values(f)": `{"between": [291000, 300000]}`,
 		})
-		if len(sent(res, "survey")) != 3 || len(sent(res, "recheck", "isolate")) > 0 {
+		if len(sent(res, "survey")) != 4 || len(sent(res, "recheck", "isolate")) > 0 {
 			t.Errorf("want a survey of each column, and nothing computed again: %q", sent(res, "survey", "recheck", "isolate"))
 		}
 		// The first rows promise many values, and a sample of the values leaves out most rows or none.

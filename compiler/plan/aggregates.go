@@ -52,7 +52,9 @@ func (b *builder) task(t *task) reader {
 	case metrics.Grid:
 		r.state = oneRow(b.grid(args[0], t.Aggregate.Param))
 	case metrics.Distinct, metrics.Quantile, metrics.MedianDistance:
-		if r.state = oneRow(b.estimate(t, args[0], filter)); t.thinned != nil {
+		if t.thinned == nil {
+			r.state = oneRow(b.estimate(t, args[0], filter))
+		} else {
 			b.readThinned(t, args[0], &r)
 		}
 	default:

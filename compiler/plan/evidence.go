@@ -21,6 +21,8 @@ type Evidence struct {
 	Rows int64
 	// distinct counts the distinct values of sets of inputs, among SampleRows rows.
 	distinct map[metrics.Key]int64
+	// nulls counts, among those, the rows where a set of one input is NULL.
+	nulls map[metrics.Key]int64
 }
 
 // Small reports whether the table is known to be so small that any plan is quick.
@@ -49,11 +51,12 @@ func (e *Evidence) hardlyRepeat(inputs []*metrics.Expr) bool {
 
 // likelyValues estimates the distinct values of a set of inputs that has many, and is 1 for any other.
 func (e *Evidence) likelyValues(inputs []*metrics.Expr) float64 {
-	repeats := max(SampleRows-e.sampled(inputs), 1)
-	if repeats > SampleRows/4 {
+	if e.sampled(inputs) <= SampleRows/4 {
 		return 1
 	}
-	return float64(min(e.size(), SampleRows*SampleRows/2/repeats)) // among n draws from d values, about n²/2d repeat
+	n := SampleRows - e.nulls[setID(inputs)]
+	repeats := max(n-e.sampled(inputs), 1)
+	return float64(min(e.size()*n/SampleRows, n*n/2/repeats)) // among n draws from d values, about n²/2d repeat
 }
 
 // groups estimates the distinct values of a set of inputs; 0 if there may be very many.
@@ -100,6 +103,7 @@ func ProbeOf(table *dialects.Table, where *metrics.Expr, sets [][]*metrics.Expr)
 	for i, set := range probe.sets {
 		hash := metrics.Apply(metrics.OpFingerprint, metrics.CountType, metrics.Map(set, fields.Rewrite)...)
 		probe.Query.Add(fmt.Sprint("d", i), aggregate(metrics.OpRoughDistinct, metrics.CountType, nil, hash))
+		probe.Query.Add(fmt.Sprint("n", i), aggregate(metrics.OpCount, metrics.CountType, nil, fields.Rewrite(set[0])))
 	}
 	return probe
 }
@@ -158,9 +162,11 @@ func (p *Probe) Read(row []metrics.Value, rows int64) *Evidence {
 	if sampled := row[0].Int(); sampled < SampleRows {
 		return &Evidence{Rows: max(sampled, 1)}
 	}
-	e := &Evidence{Rows: rows, distinct: map[metrics.Key]int64{}}
+	e := &Evidence{Rows: rows, distinct: map[metrics.Key]int64{}, nulls: map[metrics.Key]int64{}}
 	for i, set := range p.sets {
-		e.distinct[setID(set)] = max(row[i+1].Int(), 1)
+		if e.distinct[setID(set)] = max(row[2*i+1].Int(), 1); len(set) == 1 {
+			e.nulls[setID(set)] = SampleRows - row[2*i+2].Int()
+		}
 	}
 	return e
 }

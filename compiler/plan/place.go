@@ -101,7 +101,7 @@ func (p *planner) sketches(t *task) bool {
 func (p *planner) passFor(t *task) *pass {
 	g := &pass{filter: t.Filter, tasks: []*task{t}, fixed: t.countsCopies() || t.kind().Lists()}
 	if t.thinned != nil {
-		g.keys, g.reason, g.optional = t.args, t.thinned.reason, true
+		g.keys, g.reason, g.optional, g.fixed = t.args, t.thinned.reason, true, true
 		return g
 	}
 	if t.countsCopies() && (len(t.args) > 1 || t.Aggregate.Param.True()) {

@@ -115,9 +115,10 @@ func (p *planner) keepShare(t *task) {
 // leastKept is how many values give a count the standard error that it may have.
 func leastKept(t *task) float64 { return 1 / (t.Aggregate.Error * t.Aggregate.Error) }
 
-// readThinned adds the sentinel of a thinned task, and scales up a distinct count.
+// readThinned gives a thinned task its state and its sentinel. Its pass has just its one key.
 func (b *builder) readThinned(t *task, x *metrics.Expr, r *reader) {
 	if t.kind() == metrics.Quantile {
+		r.state = oneRow(b.estimate(t, x, nil))
 		below, above := b.neighbours(x, t.Aggregate.Param.Float())
 		low, high := b.extreme(metrics.OpMin, x, below), b.extreme(metrics.OpMin, x, above)
 		r.sentinels = append(r.sentinels, func(row []metrics.Value) bool {
@@ -125,8 +126,10 @@ func (b *builder) readThinned(t *task, x *metrics.Expr, r *reader) {
 		})
 		return
 	}
-	kept, rows := b.distinctValues(t, x), r.rows
-	r.sentinels = append(r.sentinels, func(row []metrics.Value) bool { return kept.in(row).Float() >= leastKept(t) })
+	// Values that share a fingerprint are kept or dropped together, so it is the fingerprints that must be many.
+	draws := b.out(aggregate(metrics.OpCountDistinct, metrics.CountType, nil, metrics.Fingerprint([]*metrics.Expr{x})))
+	kept, rows := b.countGroups(metrics.Has(x)), r.rows
+	r.sentinels = append(r.sentinels, func(row []metrics.Value) bool { return draws.in(row).Float() >= leastKept(t) })
 	r.state = oneRow(func(row []metrics.Value) metrics.Estimate {
 		return metrics.Estimate{Value: metrics.IntValue(min(int64(math.Round(kept.in(row).Float()/t.thinned.share)), rows(row))), Approximate: true}
 	})

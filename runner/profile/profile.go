@@ -102,6 +102,9 @@ func (p *profiler) run(ctx context.Context, source *checks.Source) error {
 		if p.MissingCells += c.Missing.Int(); c.Texts != nil {
 			p.askAboutText(c)
 		}
+		if present := p.Present(c.Column); c.Distinct.Int() > present { // as an estimate may be
+			c.Distinct = metrics.IntValue(present)
+		}
 		c.derive(p.scale)
 	}
 	p.askDuplicates()
