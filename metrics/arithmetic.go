@@ -159,15 +159,3 @@ func extreme(comparison Op, operands []*Expr) (*Expr, error) {
 	}
 	return result, nil
 }
-
-// Clamp is the number x, but no less than low and no more than high. Each is missing or Within x's type.
-func Clamp(x *Expr, low, high Value) *Expr {
-	var cases []*Expr
-	for i, beyond := range []Op{OpLt, OpGt} {
-		if v := []Value{low, high}[i]; !v.Missing() {
-			bound := typedLiteral(v, x.Type)
-			cases = append(cases, Test(beyond, x, bound), bound)
-		}
-	}
-	return Apply(OpCase, x.Type, append(cases, x)...)
-}

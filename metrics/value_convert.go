@@ -91,14 +91,6 @@ func (v Value) As(t Type) Value {
 	return v
 }
 
-// Within returns a number of type t that is close to v, where As would keep more digits than t has.
-func (v Value) Within(t Type) Value {
-	if v.kind.Exact() && t.Kind.Exact() && t.Scale != AnyScale {
-		v = exactValue(t.Kind, rounded(v.decimal(), t.Scale, apd.RoundDown))
-	}
-	return v.As(t)
-}
-
 // rounded returns d with that many decimals; a negative scale rounds to tens, hundreds and so on.
 func rounded(d *apd.Decimal, scale int, mode apd.Rounder) *apd.Decimal {
 	// Quantize would flush a value smaller than the unit to zero, whatever the mode.

@@ -124,7 +124,7 @@ func TestValuesThatHardlyRepeatAreNotAllSortedOrCounted(t *testing.T) {
 			e.Exec(t, "ANALYZE "+name)
 		}
 		res := measure(t, e, name, values{
-			"median_value(i)": `{"exactly": 149999.5}`, "get_quantile(i, target = 1)": "299999", "first_quantile(f)": "18749.9375",
+			"median_value(i)": `{"exactly": 149999.5}`, "get_quantile(i, target = 1)": "299999", "get_quantile(i, target = 0.51)": `{"exactly": 152999.49}`, "get_quantile(i, target = 0)": "0", "first_quantile(f)": "18749.9375",
 			"third_quantile(d)": `{"exactly": 2249.9925}`, "median_value(gaps)": `{"exactly": 150000}`, "approximate_distinct_values(f)": `{"between": [291000, 300000]}`,
 		})
 		if len(sent(res, "survey")) != 4 || len(sent(res, "recheck", "isolate")) > 0 {

@@ -14,8 +14,8 @@ import (
 
 // thinning is how a task's operand was made to have fewer values.
 type thinning struct {
-	// low and high, where present, are what a quantile's operand is clamped to.
-	low, high metrics.Value
+	// span is where a quantile's operand is left as it is.
+	span metrics.Span
 	// share is that of the values which a distinct count keeps.
 	share  float64
 	reason string
@@ -40,12 +40,19 @@ func (p *planner) thin() {
 			p.sorted[setID(metrics.Inputs(t.args...))] = true
 		}
 	}
+	quantiles := map[NeedKey][]*task{} // by operand and filter
 	for _, t := range p.tasks {
-		if t.kind() == metrics.Distinct && p.thinnable(t) {
+		switch {
+		case !p.thinnable(t):
+		case t.kind() == metrics.Distinct:
 			p.keepShare(t)
-		} else if t.kind() == metrics.Quantile && p.options.Bounds != nil {
-			p.clamp(t)
+		case p.options.Bounds != nil:
+			id := NeedKey{t.args[0].Key(), t.Filter.Key()}
+			quantiles[id] = append(quantiles[id], t)
 		}
+	}
+	for _, tasks := range quantiles {
+		p.bracket(tasks)
 	}
 }
 
@@ -83,21 +90,26 @@ func Survey(batch Batch, engine dialects.Capabilities, options Options) (needs [
 	return slices.DeleteFunc(needs, func(n Need) bool { return n.Aggregate == nil })
 }
 
-// clamp merges the values beyond each bound into it, which leaves every rank between them as it is.
-func (p *planner) clamp(t *task) {
-	if !p.thinnable(t) {
-		return
-	}
-	var values [2]metrics.Value
-	for i, need := range p.bounds(t) {
-		if need.Aggregate != nil {
-			values[i] = p.options.Bounds[need.Key()].Within(t.args[0].Type)
+// bracket merges the values that lie outside the bounds of all these quantiles of one operand. Every rank inside stays as it is.
+func (p *planner) bracket(tasks []*task) {
+	x := tasks[0].args[0]
+	var spans []metrics.Span
+	for _, t := range tasks {
+		var ends [2]metrics.Value
+		for i, need := range p.bounds(t) {
+			if need.Aggregate != nil {
+				ends[i] = p.options.Bounds[need.Key()]
+			}
 		}
+		if ends[0].Missing() && ends[1].Missing() {
+			return
+		}
+		spans = append(spans, metrics.SpanOf(ends[0], ends[1], x.Type))
 	}
-	if !values[0].Missing() || !values[1].Missing() {
-		t.args = []*metrics.Expr{metrics.Clamp(t.args[0], values[0], values[1])}
-		t.thinned = &thinning{low: values[0], high: values[1], reason: Bracket + ": only the values of " + names(t.args) +
-			" near a sample's quantile are sorted, as a probe suggests that they hardly repeat, and all if it is not among them"}
+	key := metrics.Clamp(x, spans)
+	reason := Bracket + ": only the values of " + names(tasks[0].args) + " near a sample's quantiles are sorted, as a probe suggests that they hardly repeat"
+	for i, t := range tasks {
+		t.args, t.thinned = []*metrics.Expr{key}, &thinning{span: spans[i], reason: reason}
 	}
 }
 
@@ -121,9 +133,7 @@ func (b *builder) readThinned(t *task, x *metrics.Expr, r *reader) {
 		r.state = oneRow(b.estimate(t, x, nil))
 		below, above := b.neighbours(x, t.Aggregate.Param.Float())
 		low, high := b.extreme(metrics.OpMin, x, below), b.extreme(metrics.OpMin, x, above)
-		r.sentinels = append(r.sentinels, func(row []metrics.Value) bool {
-			return (t.thinned.low.Missing() || low.in(row).Compare(t.thinned.low) > 0) && (t.thinned.high.Missing() || high.in(row).Compare(t.thinned.high) < 0)
-		})
+		r.sentinels = append(r.sentinels, func(row []metrics.Value) bool { return t.thinned.span.Surrounds(low.in(row), high.in(row)) })
 		return
 	}
 	// Values that share a fingerprint are kept or dropped together, so it is the fingerprints that must be many.
