@@ -146,9 +146,9 @@ func TestBadFilesNameTheirFault(t *testing.T) {
 }
 
 func TestTimesInJSONAreReadAsInCSV(t *testing.T) {
-	files := map[string]string{"t.jsonl": `{"a": "2027-01-31T10:00:00Z", "b": "2027-01-31 10:00:00.5", "c": "31.01.2027", "d": "2027-01-31", "a_1": 1}
+	files := map[string]string{"t.jsonl": `{"a": "2027-01-31T10:00:00Z", "b": "2027-01-31 10:00:00.5", "c": "31.01.2027", "d": "2027-01-31", "e": "", "a_1": 1}
 {"a": "2027-01-31T11:00:00+02:00", "b": "2027-01-31 09:00:00", "c": null, "d": "soon"}`}
-	want := values{"min(a)": `"2027-01-31T09:00:00Z"`, "max(b)": `"2027-01-31T10:00:00.5Z"`, "max(c)": `"2027-01-31"`, "count_if(d = 'soon')": "1", "sum(a_1)": "1"}
+	want := values{"min(a)": `"2027-01-31T09:00:00Z"`, "max(b)": `"2027-01-31T10:00:00.5Z"`, "max(c)": `"2027-01-31"`, "count_if(d = 'soon')": "1", "sum(a_1)": "1", "count_if(e = '')": "1"}
 	wantValues(t, onFiles(t, files, "t.jsonl", dialects.CSV{}, keys(want)...), want)
 }
 

@@ -71,7 +71,12 @@ func (c *conn) withTimes(ctx context.Context, table *dialects.Table, names []str
 	if _, err := t.decideTypes(ctx, c, nil); err != nil {
 		return nil, err
 	}
-	items := metrics.Map(t.columns, func(column *textColumn) string { return t.value(column) + " AS " + column.field })
+	items := metrics.Map(t.columns, func(column *textColumn) string {
+		if column.blanks { // JSON has its own null, so "" is a value
+			column.candidates = nil
+		}
+		return t.value(column) + " AS " + column.field
+	})
 	table, err = dialects.Select(ctx, c, "(SELECT * REPLACE ("+strings.Join(items, ", ")+") FROM "+t.from+") AS "+dialect.QuoteName(fileAlias), fileAlias)
 	table.Notes = t.notes
 	return table, err
