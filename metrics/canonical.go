@@ -77,8 +77,8 @@ func SameBits(a, b *Expr) bool {
 
 // Bucket is a hash's remainder by a number, from 0.
 func Bucket(hash *Expr, buckets int64) *Expr {
-	remainder := Apply(OpMod, IntegerType(Int64Digits-1), hash, Int(buckets)) // so that its size needs no wider type
-	if hash.Op == OpFingerprint {                                             // which may be negative
+	remainder := Apply(OpMod, SmallCountType, hash, Int(buckets))
+	if hash.Op == OpFingerprint { // which may be negative
 		return Abs(remainder)
 	}
 	return remainder

@@ -74,6 +74,8 @@ var (
 	DateType      = Type{Kind: Date}
 	TimestampType = Type{Kind: Timestamp}
 	CountType     = IntegerType(Int64Digits)
+	// SmallCountType is a count whose negative, size or difference needs no wider type.
+	SmallCountType = IntegerType(Int64Digits - 1)
 	// FloatType is a double as engines store it, NaN and infinities included.
 	FloatType = Type{Kind: Float, NaN: true, Infinite: true}
 	// SingleType is a 32-bit float as engines store it.

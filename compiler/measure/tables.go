@@ -164,8 +164,8 @@ func (s *Session) Load(ctx context.Context, source string, table *dialects.Table
 	if table.Load == nil {
 		return
 	}
-	once, _ := s.loads.LoadOrStore(table, sync.OnceValue(func() error {
-		return s.do(ctx, source, purposeLoad, func(ctx context.Context) error {
+	once, _ := s.loads.LoadOrStore(table, sync.OnceFunc(func() {
+		_ = s.do(ctx, source, purposeLoad, func(ctx context.Context) error {
 			storage, err := table.Load(ctx)
 			if err == nil {
 				s.storages.Store(table, func() dialects.Storage { return storage })
@@ -173,7 +173,7 @@ func (s *Session) Load(ctx context.Context, source string, table *dialects.Table
 			return err
 		})
 	}))
-	_ = once.(func() error)()
+	once.(func())()
 }
 
 // loadFiles loads the tables that the batches would parse so often that this is quicker.
@@ -183,7 +183,7 @@ func (s *Session) loadFiles(ctx context.Context, batches []*batch) {
 	var wg sync.WaitGroup
 	for _, b := range batches {
 		table := b.requests[0].Table.Origin()
-		if table.Load == nil || scans[table] >= worthLoading {
+		if table.Load == nil || table.MayBeStored() || scans[table] >= worthLoading {
 			continue
 		}
 		if scans[table] += len(b.plan(b.wants(), b.plain())); scans[table] >= worthLoading {

@@ -10,14 +10,11 @@ import (
 // This file computes the aggregates that are lists. Each gives the value counts a label, such as their bin, and the
 // statement groups by the labels too. The other aggregates are merged from those few groups, so all share one pass.
 
-// smallCount is a count whose negative or difference needs no wider type.
-var smallCount = metrics.IntegerType(metrics.Int64Digits - 1)
-
 // label is the entry that a value count belongs to, or NULL.
 func (b *builder) label(t *task) *metrics.Expr {
 	x, n := metrics.Present(b.fields.Rewrite(t.args[0])), metrics.Int(t.Aggregate.Param.Int())
 	place := func(order ...*metrics.Expr) *metrics.Expr { // missing values come last
-		return b.over(aggregate(metrics.OpRowNumber, smallCount, nil), order...)
+		return b.over(aggregate(metrics.OpRowNumber, metrics.SmallCountType, nil), order...)
 	}
 	switch t.kind() {
 	case metrics.Histogram:
@@ -25,10 +22,10 @@ func (b *builder) label(t *task) *metrics.Expr {
 	case metrics.Lowest:
 		return metrics.Keep(metrics.Test(metrics.OpLe, place(x), n), x)
 	case metrics.Highest:
-		above := metrics.Calc(metrics.OpSub, b.over(aggregate(metrics.OpCount, smallCount, nil, x)), place(x))
+		above := metrics.Calc(metrics.OpSub, b.over(aggregate(metrics.OpCount, metrics.SmallCountType, nil, x)), place(x))
 		return metrics.Keep(metrics.Test(metrics.OpLt, above, n), x)
 	}
-	count := metrics.Field(b.weight.Text, smallCount)
+	count := metrics.Field(b.weight.Text, metrics.SmallCountType)
 	rarity := metrics.If(metrics.Has(x), metrics.Apply(metrics.OpNeg, count.Type, count), metrics.Int(0))
 	if t.kind() == metrics.Top {
 		x, _ = metrics.AsText(x) // the catalogue has checked that there is one

@@ -34,7 +34,7 @@ type pass struct {
 // required returns the grouped passes that some tasks need, and the tasks that need none.
 func (p *planner) required() (grouped []*pass, onRows []*task) {
 	for _, t := range p.tasks {
-		if t.sketch = t.thinned == nil && p.sketches(t); t.kind() <= metrics.CoMoments || t.sketch {
+		if t.sketch = p.sketches(t); t.kind() <= metrics.CoMoments || t.sketch {
 			onRows = append(onRows, t)
 			continue
 		}

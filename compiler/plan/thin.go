@@ -77,7 +77,8 @@ func (p *planner) bounds(t *task) (needs [2]Need) {
 
 // Survey returns the needs whose values, as Options.Bounds, would make a batch's quantiles cheaper.
 func Survey(batch Batch, engine dialects.Capabilities, options Options) (needs []Need) {
-	if !slices.ContainsFunc(batch.Needs, func(n Need) bool { return n.Aggregate.Kind == metrics.Quantile }) {
+	mayPay := options.Evidence != nil && !options.Evidence.Small() || options.Rules[Bracket]
+	if !mayPay || !slices.ContainsFunc(batch.Needs, func(n Need) bool { return n.Aggregate.Kind == metrics.Quantile }) {
 		return nil
 	}
 	p := newPlanner(batch, engine, options)
